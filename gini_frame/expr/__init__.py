@@ -1,0 +1,1 @@
+"""Polars: cases -> placements -> statistics and inference -> functions -> the namespace."""

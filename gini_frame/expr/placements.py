@@ -1,0 +1,144 @@
+"""Where each case stands in the other class: the one place where Polars sorts and searches.
+
+A group's state is one struct of lists, grown step by step, for two reasons. A field is computed
+once, whereas a sub-expression that is repeated inside `agg` is computed again. And arithmetic on
+lists runs over all groups at once, where most other functions run group after group.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TypeAlias
+
+import polars as pl
+
+from gini_frame.rules import Higher
+
+Step: TypeAlias = Mapping[str, pl.Expr]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a group's rows, as lists in the state whose names start with `name`."""
+
+    name: str
+    score: pl.Expr
+    higher: Higher
+    rows: pl.Expr
+    amounts: Mapping[str, pl.Expr]
+    is_sorted: bool = True
+    """Riskiest first. A sample that is only placed, and never searched, may keep its row order."""
+
+    def __getitem__(self, part: str) -> pl.Expr:
+        return pl.field(f"{self.name}_{part}")
+
+    def steps(self) -> list[Step]:
+        descending = self.higher == "riskier"
+        columns = {"score": self.score, **self.amounts}
+        lists = {part: column.filter(self.rows).implode() for part, column in columns.items()}
+        if not self.is_sorted:
+            steps = [lists]
+        elif not self.amounts:
+            # `list.sort` sorts values; `Expr.sort` and `rank` sort indices, at twice the cost.
+            steps = [{"score": lists["score"].list.sort(descending=descending)}]
+        else:
+            rows = _struct(columns).filter(self.rows)
+            rows = rows.sort_by(self.score.filter(self.rows), descending=descending)
+            steps = [
+                {"rows": rows.implode()},
+                {part: self["rows"].list.eval(pl.element().struct[part]) for part in columns},
+                {f"running_{part}": _running(self[part]) for part in self.amounts},
+            ]
+        return [{f"{self.name}_{part}": expr for part, expr in step.items()} for step in steps]
+
+    def total(self, amount: str = "mass") -> pl.Expr:
+        if not self.amounts:
+            return self["score"].list.len().cast(pl.Float64)
+        return self[f"running_{amount}"].list.last() if self.is_sorted else self[amount].list.sum()
+
+    def sum(self, values: pl.Expr, amount: str = "mass") -> pl.Expr:
+        """Σ amount · value over this sample's rows."""
+        return (self[amount] * values if self.amounts else values).list.sum()
+
+
+@dataclass(frozen=True)
+class Placement:
+    """For each row of `placed`, how much of `among` is above it (riskier) and at or above it."""
+
+    placed: Sample
+    among: Sample
+
+    def step(self) -> Step:
+        ordered, scores = _values(self.among["score"]), _values(self.placed["score"])
+        descending = self.among.higher == "riskier"
+        return {
+            self._name("above"): ordered.search_sorted(
+                scores, "left", descending=descending
+            ).implode(),
+            self._name("upto"): ordered.search_sorted(
+                scores, "right", descending=descending
+            ).implode(),
+        }
+
+    def above(self, amount: str = "mass") -> pl.Expr:
+        return self._amount("above", amount)
+
+    def upto(self, amount: str = "mass") -> pl.Expr:
+        return self._amount("upto", amount)
+
+    def both_ends(self) -> pl.Expr:
+        """`above() + upto()`: twice what is riskier, with ties as half."""
+        return self.above() + self.upto()
+
+    def _amount(self, end: str, amount: str) -> pl.Expr:
+        rows = pl.field(self._name(end))
+        if self.among.amounts:
+            return _gather(self.among[f"running_{amount}"], rows)
+        return rows.cast(pl.List(pl.Float64))
+
+    def _name(self, end: str) -> str:
+        return f"{self.placed.name}_in_{self.among.name}_{end}"
+
+
+def place(placements: Iterable[Placement], **extra: pl.Expr) -> pl.Expr:
+    """The state that holds `placements`, their samples and the `extra` aggregates."""
+    placements = list(placements)
+    samples = {s.name: s for p in placements for s in (p.placed, p.among)}.values()
+    first, *rest = map(_merge, zip_longest(*(s.steps() for s in samples), fillvalue={}))
+    state = _struct({**first, **extra})
+    return grow(state, *rest, _merge(p.step() for p in placements))
+
+
+def grow(state: pl.Expr, *steps: Step) -> pl.Expr:
+    for step in steps:
+        state = state.struct.with_fields(**step)
+    return state
+
+
+def pick(state: pl.Expr, *names: str) -> pl.Expr:
+    # Arithmetic belongs in `grow`: inside `struct.eval`, Polars 2.2 loses the fields of a - b * c.
+    return state.struct.eval(pl.field(list(names)))
+
+
+def _struct(fields: Step) -> pl.Expr:
+    return pl.struct(expr.alias(name) for name, expr in fields.items())
+
+
+def _merge(steps: Iterable[Step]) -> Step:
+    return {name: expr for step in steps for name, expr in step.items()}
+
+
+def _values(lists: pl.Expr) -> pl.Expr:
+    return lists.explode(empty_as_null=False)
+
+
+def _gather(lists: pl.Expr, indices: pl.Expr) -> pl.Expr:
+    # `list.gather` on a field has the wrong length inside `agg`.
+    return _values(lists).gather(_values(indices)).implode()
+
+
+def _running(lists: pl.Expr) -> pl.Expr:
+    """The sums of the first 0, 1, 2, ... values."""
+    return _values(lists).extend_constant(0.0, 1).shift(1, fill_value=0.0).cum_sum().implode()

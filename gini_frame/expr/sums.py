@@ -1,0 +1,258 @@
+"""Reductions of the placements to a struct of sums per group. docs/methods.md derives them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import polars as pl
+
+from gini_frame.expr.cases import Cases
+from gini_frame.expr.placements import Placement, Sample, Step, grow, place
+from gini_frame.formulas import CLASSES, nonzero
+from gini_frame.rules import Higher
+
+
+class Roc:
+    """Each positive's step on the ROC curve: the negatives and the positives ahead of it."""
+
+    def __init__(self, cases: Cases, *amounts: str) -> None:
+        self.cases = cases
+        self.positive, self.negative = (
+            Sample(
+                side, cases.columns["score"], cases.higher, rows, cases.amounts("mass", *amounts)
+            )
+            for side, rows in cases.classes.items()
+        )
+        self.false = Placement(self.positive, self.negative)
+        self.true = Placement(self.positive, self.positive)
+
+    def rates(self) -> Step:
+        """The false and true positive rates at both ends of each step."""
+        return {
+            "fpr_above": self.false.above() / self.negative.total(),
+            "fpr_upto": self.false.upto() / self.negative.total(),
+            "tpr_above": self.true.above() / self.positive.total(),
+            "tpr_upto": self.true.upto() / self.positive.total(),
+        }
+
+    def mean(self, values: pl.Expr) -> pl.Expr:
+        """The mean over the positives, or null without both classes."""
+        mean = self.positive.sum(values) / nonzero(pl, self.positive.total())
+        return pl.when(self.negative.total() > 0).then(mean)
+
+
+def pairs(cases: Cases, *, exact: bool = False) -> pl.Expr:
+    roc = Roc(cases)
+    return _count_pairs(place([roc.false]), roc, exact=exact)
+
+
+def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
+    """Add `concordant`, `discordant` and `tied`: Float64, or with `exact` whole where they are."""
+    given = roc.cases.columns
+    counter = pl.Float64 if "weight" in given else pl.Int128 if "frequency" in given else pl.Int64
+    positive, negative = roc.positive, roc.negative
+
+    def total(ahead: pl.Expr) -> pl.Expr:
+        ahead = ahead.cast(pl.List(counter))
+        mass = positive["mass"].cast(pl.List(counter))
+        return (mass * ahead if positive.amounts else ahead).list.sum()
+
+    everything = positive.total().cast(counter) * negative.total().cast(counter)
+    discordant, not_concordant = pl.field("discordant"), pl.field("not_concordant")
+    counts = {
+        "concordant": (everything - not_concordant).clip(0),  # Weights can round below zero.
+        "discordant": discordant,
+        "tied": not_concordant - discordant,
+    }
+    return grow(
+        state,
+        {"discordant": total(roc.false.above()), "not_concordant": total(roc.false.upto())},
+        {name: count if exact else count.cast(pl.Float64) for name, count in counts.items()},
+    )
+
+
+def everything(cases: Cases, **extra: pl.Expr) -> pl.Expr:
+    """All of `formulas.SUMS`."""
+    roc = Roc(cases, "square")
+    positive, negative = roc.positive, roc.negative
+    state = place([roc.false, roc.true], **_counts(cases), **extra)
+    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, roc.rates())
+    above, upto = roc.false.above("square"), roc.false.upto("square")
+    # The negatives' moments follow from the positives' steps, so negatives are never placed.
+    first, miss = above + upto, pl.field("miss")
+    second = above * (4 - 3 * tpr_above - tpr_upto) + upto * (4 - tpr_above - 3 * tpr_upto)
+    return grow(
+        _count_pairs(state, roc),
+        roc.rates(),
+        {"miss": (fpr_above + fpr_upto) * 0.5},
+        {
+            "positive_mass": positive.total(),
+            "positive_s0": positive.total("square"),
+            "positive_s1": positive.sum(miss, "square"),
+            "positive_s2": positive.sum(miss * miss, "square"),
+            "negative_mass": negative.total(),
+            "negative_s0": negative.total("square"),
+            "negative_s1": roc.mean(first) / 2,
+            "negative_s2": roc.mean(second) / 4,
+            "ks": _widest_gap(roc),
+            **_sizes(cases, positive, negative),
+        },
+    )
+
+
+def _counts(cases: Cases) -> Step:
+    """The counts of cases that the samples' lengths do not give."""
+    counts = {"missing": cases.missing}
+    if "frequency" in cases.columns:
+        frequency = cases.columns["frequency"]
+        counts |= {
+            f"{side}s": pl.when(rows).then(frequency) for side, rows in cases.classes.items()
+        }
+    # Not strict: a frequency that cannot be cast has a check of its own, with a better message.
+    return {name: count.sum().cast(pl.Int64, strict=False) for name, count in counts.items()}
+
+
+def _sizes(cases: Cases, *samples: Sample) -> Step:
+    if "frequency" in cases.columns:
+        return {}
+    sizes = (sample["score"].list.len().cast(pl.Int64) for sample in samples)
+    return dict(zip(("positives", "negatives"), sizes, strict=True))
+
+
+def ks(cases: Cases) -> pl.Expr:
+    roc = Roc(cases)
+    return grow(place([roc.false, roc.true]), roc.rates(), {"ks": _widest_gap(roc)})
+
+
+def _widest_gap(roc: Roc) -> pl.Expr:
+    """TPR - FPR peaks at the end of a positive's step, and FPR - TPR at the start of one."""
+    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, roc.rates())
+    gap = pl.max_horizontal((tpr_upto - fpr_upto).list.max(), (fpr_above - tpr_above).list.max())
+    return pl.when(roc.negative.total() > 0).then(gap)
+
+
+def capture(cases: Cases, top: float) -> pl.Expr:
+    roc = Roc(cases)
+    cut = top * (roc.positive.total() + roc.negative.total())
+    start, end = roc.true.above() + roc.false.above(), roc.true.upto() + roc.false.upto()
+    captured = roc.mean(_share_before(cut, start, end))
+    return grow(place([roc.false, roc.true]), {"capture": captured.clip(0, 1)})
+
+
+def partial_area(cases: Cases, max_fpr: float) -> pl.Expr:
+    roc = Roc(cases)
+    start, end, share = pl.field("start"), pl.field("end"), pl.field("share")
+    negatives = roc.negative.total()
+    return grow(
+        place([roc.false]),
+        {"start": roc.false.above() / negatives, "end": roc.false.upto() / negatives},
+        {"share": _share_before(pl.lit(max_fpr), start, end)},
+        {"area": roc.mean(share * (max_fpr - start - share * (end - start) * 0.5))},
+    )
+
+
+def _share_before(cut: pl.Expr, start: pl.Expr, end: pl.Expr) -> pl.Expr:
+    """The share of each stretch from `start` to `end`, which may be a point, before `cut`."""
+    return ((cut - start) / (end - start)).list.eval(pl.element().fill_nan(0).clip(0, 1))
+
+
+def pairs_and_ties(cases: Cases) -> pl.Expr:
+    """The pair counts, the masses, and `cubes`: Σ t³ over the blocks of t tied cases."""
+    roc = Roc(cases)
+    positive, negative = roc.positive, roc.negative
+    peers = Placement(negative, negative)
+    p, n, t = pl.field("p"), pl.field("n"), pl.field("t")
+    # (p + n)³ = p (p² + 3pn + 3n²) + n · n²: one term for each positive, one for each negative.
+    return grow(
+        _count_pairs(place([roc.false, roc.true, peers]), roc),
+        {
+            "p": roc.true.upto() - roc.true.above(),
+            "n": roc.false.upto() - roc.false.above(),
+            "t": peers.upto() - peers.above(),
+        },
+        {
+            "cubes": positive.sum(p * p + 3 * n * (p + n)) + negative.sum(t * t),
+            "positive_mass": positive.total(),
+            "negative_mass": negative.total(),
+        },
+    )
+
+
+def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
+    """Both scores' Gini, and each class's spread of the differences between its placements."""
+    orders = {
+        "own": (cases.columns["score"], cases.higher),
+        "other": (cases.columns["other"], other_higher),
+    }
+    placements = {}
+    for name, (score, higher) in orders.items():
+        ranked = [
+            Sample(f"{name}_{side}s", score, higher, rows, cases.amounts("mass"))
+            for side, rows in cases.classes.items()
+        ]
+        for side, sample, among in zip(CLASSES, ranked, reversed(ranked), strict=True):
+            # Row order is what pairs a case's two placements.
+            amounts = cases.amounts("mass", "square") if name == "own" else {}
+            in_row_order = replace(sample, name=f"{name}_{side}", amounts=amounts, is_sorted=False)
+            placements[name, side] = Placement(in_row_order, among)
+    samples = {side: placements["own", side].placed for side in CLASSES}
+    positive, negative = samples.values()
+
+    def gini(name: str) -> pl.Expr:
+        everything = positive.total() * negative.total()
+        misses = positive.sum(placements[name, "positive"].both_ends())
+        return ((everything - misses) / nonzero(pl, everything)).clip(-1, 1)
+
+    gaps: dict[str, pl.Expr] = {}
+    spreads: dict[str, pl.Expr] = {}
+    for (side, sample), among in zip(samples.items(), (negative, positive), strict=True):
+        gap, mean = pl.field(f"{side}_gap"), pl.field(f"{side}_mean")
+        gaps[f"{side}_gap"] = (
+            placements["own", side].both_ends() - placements["other", side].both_ends()
+        )
+        spreads |= {
+            f"{side}_mass": sample.total(),
+            f"{side}_s0": sample.total("square"),
+            f"{side}_spread": sample.sum((gap - mean) * (gap - mean), "square")
+            / (2 * among.total()) ** 2,
+        }
+    means = {
+        f"{side}_mean": s.sum(pl.field(f"{side}_gap")) / s.total() for side, s in samples.items()
+    }
+    return grow(
+        place(placements.values(), **_counts(cases)),
+        gaps,
+        means,
+        {
+            "gini": gini("own"),
+            "other_gini": gini("other"),
+            **spreads,
+            **_sizes(cases, positive, negative),
+        },
+    )
+
+
+def concentrations(cases: Cases) -> pl.Expr:
+    """Σ loss · (mass below - mass above), ranked by the score (`actual`) and at best (`ideal`)."""
+    outcome, exposure = cases.columns["outcome"], cases.amounts("mass")
+    loss = {"mass": outcome * exposure.get("mass", 1.0)}
+    orders: dict[str, tuple[pl.Expr, Higher]] = {
+        "actual": (cases.columns["score"], cases.higher),
+        "ideal": (outcome, "riskier"),
+    }
+    placements = {
+        name: Placement(
+            Sample(f"{name}_losses", score, higher, cases.counted & (outcome != 0), loss),
+            Sample(f"{name}_cases", score, higher, cases.counted, exposure),
+        )
+        for name, (score, higher) in orders.items()
+    }
+    outcomes = placements["ideal"].among["score"]
+    varies = outcomes.list.first() != outcomes.list.last()
+    return grow(
+        place(placements.values()),
+        {
+            name: pl.when(varies).then(p.placed.sum(p.among.total() - p.both_ends()))
+            for name, p in placements.items()
+        },
+    )
