@@ -1,0 +1,74 @@
+"""Install and run the macros of `sql/` on DuckDB."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import duckdb
+import polars as pl
+
+VIEW = "_gini_frame_input"
+"""The name under which `query` shows a relation to SQL."""
+
+_CREATE = "CREATE OR REPLACE MACRO"
+
+
+@cache
+def script() -> str:
+    """All the macros as one script, which any DuckDB client can run."""
+    paths = sorted(files("gini_frame.sql").iterdir(), key=lambda path: path.name)
+    return "\n".join(path.read_text("utf-8") for path in paths if path.name.endswith(".sql"))
+
+
+def install(con: duckdb.DuckDBPyConnection, *, persist: bool = False) -> None:
+    """Make `gini`, `gini_by` and the other macros available on `con`. It is safe to repeat.
+
+    By default they are temporary: that works on a read-only database and leaves the file alone,
+    but `con.cursor()` does not see them. `persist=True` stores them in the database instead.
+    """
+    if persist:
+        # Temporary copies would hide the stored macros, and take their descriptions.
+        con.execute("".join(_drop_temporary()) + script()).fetchall()
+    else:
+        con.execute(_temporary(script())).fetchall()
+
+
+def install_beside(relation: duckdb.DuckDBPyRelation) -> None:
+    """Install the macros that the table functions need on the connection that holds `relation`."""
+    with _viewed(relation):
+        for statement in _internal_statements():
+            relation.query(VIEW, statement)
+
+
+def query(relation: duckdb.DuckDBPyRelation, sql: str) -> pl.DataFrame:
+    with _viewed(relation):
+        result: Any = relation.query(VIEW, sql)
+        return pl.DataFrame(result.pl())
+
+
+@contextmanager
+def _viewed(relation: duckdb.DuckDBPyRelation) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        relation.query(VIEW, f"DROP VIEW IF EXISTS temp.{VIEW}")
+
+
+@cache
+def _internal_statements() -> list[str]:
+    statements = duckdb.extract_statements(_temporary(script()))
+    return [s.query for s in statements if "TEMP MACRO _gini" in s.query]
+
+
+def _temporary(sql: str) -> str:
+    return sql.replace(_CREATE, "CREATE OR REPLACE TEMP MACRO")
+
+
+def _drop_temporary() -> Iterator[str]:
+    for name, table in re.findall(rf"{_CREATE} (\w+)\([^)]*\) AS( TABLE)?", script()):
+        yield f"DROP MACRO{table} IF EXISTS temp.{name};"

@@ -1,0 +1,131 @@
+-- gini_frame 1 of 6: the rules for values and options. Run the files in order.
+--
+-- Macros named _gini_... are internal. Lambda variables, and parameters that hold structs, start
+-- with an underscore, which keeps them apart from the caller's tables. A lambda variable's field
+-- is written (_x).y, because HAVING takes _x.y for a column.
+-- typeof() is settled when a query is bound, so a CASE on it costs nothing per row; but every
+-- branch must bind for every type, hence try_cast.
+
+-- An option left out is an untyped NULL, unlike a column that holds nulls. The list is there
+-- because typeof(NULL) alone is not settled early.
+CREATE OR REPLACE MACRO _gini_is_given(x) AS typeof([x]) <> '"NULL"[]';
+
+CREATE OR REPLACE MACRO _gini_is_number(x) AS
+    regexp_full_match(typeof(x), 'U?[A-Z]+INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)|"NULL"');
+
+CREATE OR REPLACE MACRO _gini_refuse(role, x, demand, remedy) AS
+    error(concat(role, ' ''', alias(x), ''' must be ', demand, ', not ', x::VARCHAR, '; ', remedy));
+
+CREATE OR REPLACE MACRO _gini_refuse_type(role, x, cause_and_remedy) AS
+    error(concat(role, ' ''', alias(x), ''' is ', left(typeof(x), 30), cause_and_remedy));
+
+-- Parquet's statistics leave NaN out, and DuckDB 2 concludes from them that a plain isnan(x) is
+-- false. It does not see through nextafter.
+CREATE OR REPLACE MACRO _gini_is_nan(x) AS
+    typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(nextafter(try_cast(x AS DOUBLE), 0));
+
+-- The score in its own type, with NaN as NULL.
+CREATE OR REPLACE MACRO _gini_score(x) AS CASE
+    WHEN _gini_is_nan(x) THEN NULL
+    WHEN _gini_is_number(x) THEN x
+    WHEN regexp_full_match(typeof(x), '(?s)BOOLEAN|DATE|TIME[A-Z_ ]*|INTERVAL|ENUM\(.*\)') THEN x
+    ELSE _gini_refuse_type('score', x, concat(', which has no risk order; list the grades with ',
+        alias(x), '::ENUM(''A'', ''B'', ...) or cast to a number'))
+END;
+
+-- True for a positive, false for a negative, NULL for NULL and NaN.
+CREATE OR REPLACE MACRO _gini_label(x) AS CASE
+    WHEN typeof(x) = 'BOOLEAN' THEN try_cast(x AS BOOLEAN)
+    WHEN NOT _gini_is_number(x) THEN _gini_refuse_type('label', x,
+        concat(' but must be Boolean, or 0 and 1; write ', alias(x), ' = ''bad'''))
+    WHEN _gini_is_nan(x) THEN NULL
+    WHEN try_cast(x AS DOUBLE) = 0 THEN false
+    WHEN try_cast(x AS DOUBLE) = 1 THEN true
+    WHEN x IS NOT NULL
+        THEN _gini_refuse('label', x, '0 or 1', concat('write a test, as in ', alias(x), ' = 1'))
+END;
+
+-- A DOUBLE where `is_valid` holds, with NaN as NULL.
+CREATE OR REPLACE MACRO _gini_amount(role, x, is_valid, demand, remedy) AS CASE
+    WHEN NOT (_gini_is_number(x) OR (role = 'outcome' AND typeof(x) = 'BOOLEAN'))
+        THEN _gini_refuse_type(role, x, concat(' but must be a number; write ', alias(x), '::DOUBLE'))
+    WHEN _gini_is_nan(x) THEN NULL
+    WHEN is_valid THEN try_cast(x AS DOUBLE)
+    WHEN x IS NOT NULL THEN _gini_refuse(role, x, demand, remedy)
+END;
+
+-- The bounds keep squared sums of weights inside a DOUBLE.
+CREATE OR REPLACE MACRO _gini_weight(x) AS CASE WHEN NOT _gini_is_given(x) THEN 1 ELSE
+    _gini_amount('weight', x,
+        try_cast(x AS DOUBLE) BETWEEN 1e-100 AND 1e100 OR try_cast(x AS DOUBLE) = 0,
+        '0 or from 1e-100 to 1e100', 'correct it or make it null')
+END;
+
+CREATE OR REPLACE MACRO _gini_frequency(x) AS CASE WHEN NOT _gini_is_given(x) THEN 1 ELSE
+    _gini_amount('frequency', x,
+        try_cast(x AS DOUBLE) = floor(least(greatest(try_cast(x AS DOUBLE), 0), 9e15)),
+        'a whole number from 0 to 9e15', 'pass amounts as weight')
+END;
+
+CREATE OR REPLACE MACRO _gini_outcome(x) AS
+    _gini_amount('outcome', x, abs(try_cast(x AS DOUBLE)) <= 1e100,
+        'from -1e100 to 1e100', 'correct it or make it null');
+
+CREATE OR REPLACE MACRO _gini_baseline(x) AS
+    _gini_amount('baseline_gini', x, abs(try_cast(x AS DOUBLE)) <= 1,
+        'from -1 to 1', 'write 0.45 for 45%');
+
+-- Raises through a failed cast. Outside an aggregate's arguments error() would count as a side
+-- effect, and then HAVING could not name the result, nor two statistics share one sort.
+CREATE OR REPLACE MACRO _gini_fail(message) AS CASE WHEN message::BOOLEAN THEN NULL END;
+
+-- A DOUBLE counts exactly up to 2^53.
+CREATE OR REPLACE MACRO _gini_count(cases) AS CASE
+    WHEN cases > 9e15
+        THEN _gini_fail(concat('frequency must add up to at most 9e15, not ', cases, '; pass amounts as weight'))
+    ELSE coalesce(cases, 0)::BIGINT
+END;
+
+-- What a row stands for: f cases, of mass f·w and, for the error, square f·w².
+-- A row takes part if its mass is above zero and its score and label are present.
+CREATE OR REPLACE MACRO _gini_mass(w, f) AS _gini_frequency(f) * _gini_weight(w);
+
+CREATE OR REPLACE MACRO _gini_square(w, f) AS _gini_mass(w, f) * _gini_weight(w);
+
+-- The cases that a row adds to `missing` if it lacks a value.
+CREATE OR REPLACE MACRO _gini_if_missing(weight, frequency) AS
+    if(weight = 0, 0, coalesce(frequency, 1));
+
+CREATE OR REPLACE MACRO _gini_refuse_option(name, x, demand) AS
+    _gini_fail(concat(name, ' must be ', demand, ', not ', coalesce(x::VARCHAR, 'NULL')));
+
+CREATE OR REPLACE MACRO _gini_is_riskier(x, name := 'higher') AS CASE x::VARCHAR
+    WHEN 'riskier' THEN true
+    WHEN 'safer' THEN false
+    ELSE _gini_refuse_option(name, x, '''riskier'' or ''safer''')
+END;
+
+CREATE OR REPLACE MACRO _gini_is_delong(x) AS CASE x::VARCHAR
+    WHEN 'delong' THEN true
+    WHEN 'auto' THEN false
+    ELSE _gini_refuse_option('interval', x, '''auto'' or ''delong''')
+END;
+
+CREATE OR REPLACE MACRO _gini_level(x) AS CASE
+    WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) < 1 THEN try_cast(x AS DOUBLE)
+    ELSE _gini_refuse_option('level', x, 'above 0 and below 1, such as 0.95')
+END;
+
+CREATE OR REPLACE MACRO _gini_share(name, x) AS CASE
+    WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) <= 1 THEN try_cast(x AS DOUBLE)
+    ELSE _gini_refuse_option(name, x, 'above 0 and at most 1, such as 0.1')
+END;
+
+-- True, unless a segment column is named like one of `results`.
+CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(
+    list_append(names, ''),
+    lambda _name: CASE WHEN NOT list_contains(results, lower(_name)) THEN true ELSE error(concat(
+        'segment ''', _name, ''' is also the name of a result column; rename it in a view or CTE: ',
+        'SELECT * RENAME ("', _name, '" AS "', _name, '_key") FROM ...'
+    )) END
+));

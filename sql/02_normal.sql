@@ -1,0 +1,32 @@
+-- gini_frame 2 of 6: the normal distribution, which DuckDB lacks.
+--
+-- list_transform([x], lambda _x: ...)[1] is SQL's "let": it names a value and computes it once,
+-- where a macro would copy its argument into every place that uses it.
+
+CREATE OR REPLACE MACRO _gini_density(x) AS exp(-x * x / 2) / sqrt(2 * pi());
+
+-- P(Z > z), to 1e-12 in relative terms. The tail is an integral over the real line, which the
+-- trapezoid rule with step 1/2 gets almost exactly; the last term corrects for the integrand's
+-- poles (Chiarella and Reichel). Next to zero those two cancel, and a Taylor series takes over.
+-- (DuckDB 1.4 cannot bind list_sum around this lambda.)
+CREATE OR REPLACE MACRO _gini_upper_tail(z) AS list_transform([z::DOUBLE], lambda _z: CASE
+    WHEN abs(_z) < 0.005 THEN 0.5 - _gini_density(_z) * _z * (1 + _z * _z / 3)
+    WHEN _z IS NOT NULL THEN
+        _z * _gini_density(_z) / 2 * list_aggregate(list_transform(
+            range(-18, 19)::DOUBLE[], lambda _k: _gini_density(_k / 2) / (_k * _k / 4 + _z * _z)), 'sum')
+        + if(_z < 12, 1 / (1 - exp(4 * pi() * _z)), 0)
+END)[1];
+
+-- The z with P(|Z| < z) = level. The start is within 0.003 (Abramowitz and Stegun, 26.2.22), and
+-- three of Newton's steps on the logarithm of the tail do the rest.
+CREATE OR REPLACE MACRO _gini_critical_value(level) AS list_transform(
+    [sqrt(-2 * ln((1 - _gini_level(level)) / 2))],
+    lambda _r: list_reduce(
+        range(3)::DOUBLE[],
+        lambda _guess, _round: list_transform(
+            [_gini_upper_tail(_guess)],
+            lambda _tail: _guess + (ln(_tail) + _r * _r / 2) * _tail / _gini_density(_guess)
+        )[1],
+        _r - (2.30753 + 0.27061 * _r) / (1 + 0.99229 * _r + 0.04481 * _r * _r)
+    )
+)[1];

@@ -1,0 +1,124 @@
+-- gini_frame 3 of 6: the statistics, from steps to sums to results. docs/methods.md derives them.
+--
+-- A step is a positive, or a block of tied ones, with its place on the ROC curve:
+--   mass, square                 its own f·w and f·w²
+--   false_above, false_upto      the mass of negatives that are riskier, and at least as risky
+--   square_above, square_upto    the same for the negatives' squares
+--   true_above, true_upto        the same for the positives' mass
+--   positive_mass, negative_mass the segment's totals
+
+CREATE OR REPLACE MACRO _gini_ratio(x, divisor) AS x / nullif(greatest(divisor, 0), 0);
+
+CREATE OR REPLACE MACRO _gini_clip(x, low, high) AS
+    CASE WHEN x IS NOT NULL THEN least(greatest(x, low), high) END;
+
+-- The share of a stretch, which may be a point, that lies before `cut`.
+CREATE OR REPLACE MACRO _gini_share_before(cut, start, finish) AS
+    CASE WHEN cut >= finish THEN 1 WHEN cut <= start THEN 0 ELSE (cut - start) / (finish - start) END;
+
+-- What one step adds to each pair count.
+CREATE OR REPLACE MACRO _gini_pair_terms(mass, above, upto, negative_mass) AS {
+    concordant: mass * greatest(negative_mass - upto, 0),
+    discordant: mass * above,
+    tied: mass * (upto - above)
+};
+
+-- TPR - FPR peaks at the end of a step, and FPR - TPR at the start of one. KS is the largest.
+CREATE OR REPLACE MACRO _gini_gap(_step) AS greatest(
+    _step.true_upto / _step.positive_mass - _step.false_upto / _step.negative_mass,
+    _step.false_above / _step.negative_mass - _step.true_above / _step.positive_mass
+);
+
+-- What one step adds to the moments of the placements. The negatives' moments follow from the
+-- positives' steps, so negatives are never placed.
+CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
+    positive_s1: _step.square * ((_step.false_above + _step.false_upto) / 2 / _step.negative_mass),
+    positive_s2: _step.square * ((_step.false_above + _step.false_upto) / 2 / _step.negative_mass) ** 2,
+    negative_s1: _step.mass / _step.positive_mass * (_step.square_above + _step.square_upto) / 2,
+    negative_s2: _step.mass / _step.positive_mass / 4 * (
+        _step.square_above * (4 - (3 * _step.true_above + _step.true_upto) / _step.positive_mass)
+        + _step.square_upto * (4 - (_step.true_above + 3 * _step.true_upto) / _step.positive_mass))
+};
+
+-- U, AUC and Gini. `miss` is 1 - AUC, with its digits intact when the AUC is close to 1.
+-- The error is zero exactly when all pairs are of one kind, which `is_mixed` tells despite rounding.
+CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS list_transform(
+    [nullif(_pairs.concordant + _pairs.discordant + _pairs.tied, 0)],
+    lambda _all: {
+        u: CASE WHEN _all > 0 THEN _pairs.concordant + _pairs.tied / 2 END,
+        auc: (_pairs.concordant + _pairs.tied / 2) / _all,
+        gini: (_pairs.concordant - _pairs.discordant) / _all,
+        miss: (_pairs.discordant + _pairs.tied / 2) / _all,
+        is_mixed: greatest(_pairs.concordant, _pairs.discordant, _pairs.tied) / _all < 1 - 1e-12
+    }
+)[1];
+
+-- One class's share of DeLong's variance. `spread` is Σ square · (placement - mean)².
+CREATE OR REPLACE MACRO _gini_variance(cases, mass, s0, spread) AS
+    CASE WHEN cases >= 2 THEN _gini_ratio(greatest(spread, 0), mass * mass - s0) END;
+
+CREATE OR REPLACE MACRO _gini_standard_error(_sums) AS _sums.is_mixed::INTEGER * sqrt(
+    _gini_variance(_sums.positives, _sums.positive_mass, _sums.positive_s0,
+        _sums.positive_s2 - _sums.miss * (2 * _sums.positive_s1 - _sums.miss * _sums.positive_s0))
+    + _gini_variance(_sums.negatives, _sums.negative_mass, _sums.negative_s0,
+        _sums.negative_s2 - _sums.miss * (2 * _sums.negative_s1 - _sums.miss * _sums.negative_s0))
+);
+
+-- The t below `auc` with (auc - t)² = s · k(s), where s = t (1 - t), for effective sizes m and n.
+-- k(s) = base + slope · (1 + 2s) / (2 + s) varies little. Holding it fixed gives Wilson's bound,
+-- from which four of Newton's steps reach 1e-11.
+CREATE OR REPLACE MACRO _gini_wilson_bound(auc, k) AS
+    2 * auc * auc / (2 * auc + k + sqrt(k * (k + 4 * auc * (1 - auc))));
+
+CREATE OR REPLACE MACRO _gini_newton_step(auc, t, s, base, slope) AS
+    t + ((auc - t) ** 2 - s * (base + slope * (2 - 3 / (2 + s))))
+      / greatest(2 * (auc - t) + (1 - 2 * t) * (base + slope * (2 - 6 / (2 + s) ** 2)), 1e-300);
+
+CREATE OR REPLACE MACRO _gini_newcombe_bound(auc, z, m, n) AS list_transform(
+    [{base: z * z / (m * n), slope: z * z * ((m + n) / 2 - 1) / (m * n)}],
+    lambda _k: list_reduce(
+        range(4)::DOUBLE[],
+        lambda _t, _newton: _gini_newton_step(auc, _t, _t - _t * _t, (_k).base, (_k).slope),
+        _gini_wilson_bound(auc, (_k).base + 0.6 * (_k).slope)
+    )
+)[1];
+
+-- Wald's bound, or the lower of Newcombe's and DeLong's on the logit scale, where that exists.
+CREATE OR REPLACE MACRO _gini_lower_bound(auc, _e) AS CASE
+    WHEN _e.is_delong THEN _gini_clip(auc - _e.z * _e.se, 0, 1)
+    WHEN auc IS NOT NULL THEN least(
+        _gini_newcombe_bound(auc, _e.z, _e.m, _e.n),
+        auc / (auc + (1 - auc) * exp(_gini_ratio(_e.z * _e.se, auc * (1 - auc))))
+    )
+END;
+
+-- What a list of sums estimates: the ratios, the DeLong error and the effective sizes m and n.
+CREATE OR REPLACE MACRO _gini_estimates(all_sums) AS list_transform(
+    list_transform(all_sums, lambda _totals: struct_concat(_totals, _gini_ratios(_totals))),
+    lambda _known: struct_insert(
+        _known,
+        se := _gini_standard_error(_known),
+        m := _gini_ratio((_known).positive_mass ** 2, (_known).positive_s0),
+        n := _gini_ratio((_known).negative_mass ** 2, (_known).negative_s0)
+    )
+);
+
+-- Each interval is symmetric: its upper bound is 1 minus the lower bound of 1 - AUC.
+CREATE OR REPLACE MACRO _gini_summary_of(sums, level, method) AS list_transform(
+    list_transform(
+        _gini_estimates([struct_concat(sums, {z: _gini_critical_value(level), is_delong: _gini_is_delong(method)})]),
+        lambda _fit: struct_insert(
+            _fit, bounds := list_transform([(_fit).auc, 1 - (_fit).auc], lambda _auc: _gini_lower_bound(_auc, _fit)))
+    ),
+    lambda _e: {
+        positives: (_e).positives, negatives: (_e).negatives, missing: (_e).missing, u: (_e).u,
+        auc: (_e).auc, auc_se: (_e).se, auc_lower: (_e).bounds[1], auc_upper: 1 - (_e).bounds[2],
+        gini: (_e).gini, gini_se: 2 * (_e).se,
+        gini_lower: 2 * (_e).bounds[1] - 1, gini_upper: 1 - 2 * (_e).bounds[2]
+    }
+)[1];
+
+-- No difference is z = 0 even with a zero error; any other difference then has no z. Anything
+-- under 1e-12 is rounding.
+CREATE OR REPLACE MACRO _gini_z(difference, se) AS
+    CASE WHEN abs(difference) < 1e-12 AND se IS NOT NULL THEN 0 WHEN se > 1e-12 THEN difference / se END;

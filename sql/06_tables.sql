@@ -1,0 +1,187 @@
+-- gini_frame 6 of 6: the table macros. They use windows and GROUP BY, which spill to disk.
+
+-- The source's rows, with the segment columns packed into one struct. A struct cannot be empty,
+-- so without segments it holds a constant. `class` is NULL for a row that takes no part.
+CREATE OR REPLACE MACRO _gini_rows(source, score, label, segments, w, f) AS TABLE
+SELECT *, if(risk IS NOT NULL AND row_frequency * row_weight > 0, is_positive, NULL) AS class
+FROM (
+    SELECT
+        struct_pack(*COLUMNS(if(len(segments) > 0, segments, ['gini_frame key']))) AS segment,
+        _gini_score(score) AS risk,
+        _gini_label(label) AS is_positive,
+        _gini_weight(w) AS row_weight,
+        _gini_frequency(f) AS row_frequency,
+        coalesce(w, f) AS weighting
+    FROM (SELECT true AS "gini_frame key", * FROM query_table(source))
+);
+
+-- The sum of `amount` where `keep` holds; without weights that is `unweighted`, a cheaper count.
+CREATE OR REPLACE MACRO _gini_sum_where(keep, amount, weighting, unweighted) AS
+    if(_gini_is_given(any_value(weighting)), sum(if(keep, amount, 0)), unweighted)::DOUBLE;
+
+-- Sums over `all_rows`, per segment and, if `by_score`, per score.
+CREATE OR REPLACE MACRO _gini_tally(all_rows, by_score) AS TABLE
+SELECT
+    segment,
+    if(by_score, risk, NULL) AS cut,
+    _gini_sum_where(class, row_frequency, weighting, coalesce(count_if(class), 0)::BIGINT) AS positives,
+    _gini_sum_where(NOT class, row_frequency, weighting, count(class) - positives) AS negatives,
+    _gini_sum_where(class IS NULL, _gini_if_missing(row_weight, row_frequency), weighting,
+        count(*) - count(class)) AS missing,
+    _gini_sum_where(class, row_mass, weighting, positives) AS true_mass,
+    _gini_sum_where(class, row_mass * row_weight, weighting, positives) AS true_square,
+    _gini_sum_where(NOT class, row_mass, weighting, negatives) AS false_mass,
+    _gini_sum_where(NOT class, row_mass * row_weight, weighting, negatives) AS false_square
+FROM (SELECT *, row_frequency * row_weight AS row_mass FROM query_table(all_rows))
+GROUP BY segment, cut;
+
+-- Each segment's totals, and an id: partitioning a window by an integer
+-- is nearly three times as fast as by a struct.
+CREATE OR REPLACE MACRO _gini_totals(tally) AS TABLE
+SELECT
+    (row_number() OVER ())::INTEGER AS id,
+    segment,
+    _gini_count(sum(positives)) AS positives,
+    _gini_count(sum(negatives)) AS negatives,
+    _gini_count(sum(missing)) AS missing,
+    sum(true_mass) AS positive_mass,
+    sum(true_square) AS positive_s0,
+    sum(false_mass) AS negative_mass,
+    sum(false_square) AS negative_s0
+FROM query_table(tally)
+GROUP BY segment;
+
+-- A tally with its running sums from the riskiest score down.
+CREATE OR REPLACE MACRO _gini_running_tally(tally, totals, is_riskier) AS TABLE
+SELECT
+    id, cut, true_mass, true_square, false_mass, false_square,
+    if(is_riskier, sum(true_mass) OVER from_top, sum(true_mass) OVER from_bottom) AS true_upto,
+    if(is_riskier, sum(false_mass) OVER from_top, sum(false_mass) OVER from_bottom) AS false_upto,
+    if(is_riskier, sum(false_square) OVER from_top, sum(false_square) OVER from_bottom) AS square_upto
+FROM query_table(tally) AS _cell JOIN query_table(totals) AS _total
+    ON _cell.segment IS NOT DISTINCT FROM _total.segment
+WHERE cut IS NOT NULL AND true_mass + false_mass > 0
+WINDOW
+    from_top AS (PARTITION BY id ORDER BY cut DESC ROWS UNBOUNDED PRECEDING),
+    from_bottom AS (PARTITION BY id ORDER BY cut ASC ROWS UNBOUNDED PRECEDING);
+
+-- Each segment's sums. The steps come by one of two routes, chosen on the first rows: a tally where
+-- scores repeat or rows have weights, else ranks, which are three times as fast on distinct scores.
+-- Both are exact on any data, and the route not taken gets no rows.
+CREATE OR REPLACE MACRO _gini_sums_by(source, score, label, segments, higher, w, f) AS TABLE
+WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(source, score, label, segments, w, f)),
+_route AS MATERIALIZED (
+    SELECT _gini_is_given(any_value(weighting)) OR (
+        approx_count_distinct(risk) * 4 < count(risk)
+        AND approx_count_distinct(risk) * approx_count_distinct(segment) < 2e6
+    ) AS by_tally
+    FROM (FROM _rows LIMIT 20000)
+),
+_tally AS MATERIALIZED (FROM _gini_tally(_rows, (SELECT by_tally FROM _route))),
+_totals AS MATERIALIZED (FROM _gini_totals(_tally)),
+_tallied_steps AS (
+    SELECT
+        id, true_mass AS mass, true_square AS square,
+        false_upto - false_mass AS false_above, false_upto,
+        square_upto - false_square AS square_above, square_upto,
+        true_upto - true_mass AS true_above, true_upto
+    FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
+    WHERE true_mass > 0
+),
+-- rank() and cume_dist() give both ends of a block of ties from one sort.
+_among_all AS (
+    SELECT id, rank() OVER by_score - 1 AS lower, cume_dist() OVER by_score AS share_not_higher
+    FROM _rows JOIN (FROM _totals WHERE NOT (SELECT by_tally FROM _route)) AS _ranked
+        ON _rows.segment IS NOT DISTINCT FROM _ranked.segment
+    WHERE class IS NOT NULL
+    WINDOW by_score AS (PARTITION BY id ORDER BY risk ASC)
+    QUALIFY class
+),
+_among_positives AS (
+    SELECT
+        id, positives, above, upto,
+        rank() OVER riskiest_first - 1 AS true_above,
+        round(cume_dist() OVER riskiest_first * positives) AS true_upto
+    FROM (
+        SELECT
+            id, positives,
+            positives + negatives AS size,
+            round(share_not_higher * size)::BIGINT AS not_higher,
+            if(higher = 'riskier', size - not_higher, lower) AS above,
+            if(higher = 'riskier', size - lower, not_higher) AS upto
+        FROM _among_all JOIN _totals USING (id)
+    )
+    WINDOW riskiest_first AS (PARTITION BY id ORDER BY above ASC)
+),
+_ranked_steps AS (
+    SELECT
+        id, 1::DOUBLE AS mass, 1::DOUBLE AS square, true_above, true_upto,
+        above - true_above AS false_above, upto - true_upto AS false_upto,
+        false_above AS square_above, false_upto AS square_upto
+    FROM _among_positives
+),
+_terms AS (
+    SELECT
+        id,
+        unnest(_gini_pair_terms(mass, false_above, false_upto, negative_mass)),
+        unnest(_gini_moment_terms(_step)),
+        _gini_gap(_step) AS gap
+    FROM (
+        SELECT _steps.*, positive_mass, negative_mass
+        FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps JOIN _totals USING (id)
+        WHERE negative_mass > 0
+    ) AS _step
+)
+SELECT * EXCLUDE (id)
+FROM _totals LEFT JOIN (
+    SELECT id, sum(COLUMNS(* EXCLUDE (id, gap))), max(gap) AS ks FROM _terms GROUP BY id
+) USING (id);
+
+CREATE OR REPLACE MACRO gini_by(
+    source, score, label, segments := [], level := 0.95, "interval" := 'auto',
+    higher := 'riskier', weight := NULL, frequency := NULL
+) AS TABLE
+SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
+FROM (
+    SELECT unnest(segment), unnest(summary), ks
+    FROM (
+        SELECT segment, _gini_summary_of(_sums, level, "interval") AS summary, ks
+        FROM _gini_sums_by(source, score, label, segments, higher, weight, frequency) AS _sums
+    )
+    WHERE _gini_is_riskier(higher) IS NOT NULL AND _gini_check_segments(segments, [
+        'positives', 'negatives', 'missing', 'u', 'auc', 'auc_se', 'auc_lower', 'auc_upper',
+        'gini', 'gini_se', 'gini_lower', 'gini_upper', 'ks'
+    ])
+    ORDER BY segment ASC NULLS LAST
+);
+COMMENT ON MACRO TABLE gini_by IS 'One row per segment with the fields of gini_summary, and ks. For large data: it spills to disk. segments is a list of column names.';
+
+CREATE OR REPLACE MACRO gini_curve(
+    source, score, label, segments := [], higher := 'riskier', weight := NULL, frequency := NULL
+) AS TABLE
+WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(source, score, label, segments, weight, frequency)),
+_tally AS MATERIALIZED (FROM _gini_tally(_rows, true)),
+_totals AS MATERIALIZED (FROM _gini_totals(_tally)),
+_points AS (
+    SELECT id, NULL AS cut, 0 AS true_upto, 0 AS false_upto FROM _totals
+    UNION ALL
+    SELECT id, cut, true_upto, false_upto FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
+)
+SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
+FROM (
+    SELECT
+        unnest(segment),
+        cut AS threshold,
+        _gini_clip(_gini_ratio(false_upto, negative_mass), 0, 1) AS fpr,
+        _gini_clip(_gini_ratio(true_upto, positive_mass), 0, 1) AS tpr,
+        _gini_clip(_gini_ratio(true_upto + false_upto, positive_mass + negative_mass), 0, 1) AS population,
+        _gini_ratio(tpr, population) AS lift
+    FROM _points JOIN _totals USING (id)
+    WHERE _gini_is_riskier(higher) IS NOT NULL
+        AND _gini_check_segments(segments, ['threshold', 'fpr', 'tpr', 'population', 'lift'])
+    ORDER BY
+        segment ASC NULLS LAST,
+        if(higher = 'riskier', cut, NULL) DESC NULLS FIRST,
+        if(higher = 'riskier', NULL, cut) ASC NULLS FIRST
+);
+COMMENT ON MACRO TABLE gini_curve IS 'ROC, CAP and lift points per segment, one for each distinct score, riskiest first after the origin.';
