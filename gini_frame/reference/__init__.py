@@ -1,0 +1,56 @@
+"""The reference: every statistic from its definition, in exact fractions.
+
+It uses the standard library alone and shares no code with the engines that it checks. A `Sample`
+takes plain sequences, in which None and NaN are missing. Results are fractions, or floats where a
+square root or the normal distribution enters, and None where they are undefined.
+
+>>> sample = Sample([90, 80, 70, 65, 85, 75, 65, 55, 45, 35], [1] * 4 + [0] * 6)
+>>> count_pairs(sample)
+Pairs(concordant=18, discordant=5, tied=1)
+>>> {route(sample) for route in ROUTES}
+{Fraction(13, 24)}
+"""
+
+from gini_frame.reference.inference import compare, drop_test, summary, u_test, variance
+from gini_frame.reference.ranking import (
+    ROUTES,
+    Pairs,
+    auc,
+    capture,
+    count_pairs,
+    gini,
+    gini_from_cap,
+    gini_from_midranks,
+    gini_from_pairs,
+    gini_from_roc,
+    ks,
+    normalized,
+    pairs,
+    partial_auc,
+    u,
+)
+from gini_frame.reference.sample import Sample
+
+__all__ = [
+    "ROUTES",
+    "Pairs",
+    "Sample",
+    "auc",
+    "capture",
+    "compare",
+    "count_pairs",
+    "drop_test",
+    "gini",
+    "gini_from_cap",
+    "gini_from_midranks",
+    "gini_from_pairs",
+    "gini_from_roc",
+    "ks",
+    "normalized",
+    "pairs",
+    "partial_auc",
+    "summary",
+    "u",
+    "u_test",
+    "variance",
+]
