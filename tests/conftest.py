@@ -1,0 +1,108 @@
+import itertools
+from pathlib import Path
+
+import doors
+import duckdb
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+import gini_frame as gf
+
+pytest_plugins = ["servers"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=6,
+    phases=[Phase.generate],  # Shrinking would run thousands of queries.
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+AGGREGATORS = ["polars-eager", "polars-streaming", "polars-over", "duckdb-aggregate"]
+TABLES = ["polars", "lazy", "pandas", "arrow", "duckdb-relation", "ibis", "spark"]
+RAISING = [*AGGREGATORS, "duckdb-gini_by", *TABLES]
+PORTABLE = ["sql-postgres", "sql-clickhouse", "sql-spark"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    # One worker takes all of Spark, so that only one JVM starts.
+    for item in items:
+        if "spark" in item.name:
+            item.add_marker(pytest.mark.xdist_group("spark"))
+
+
+@pytest.fixture(scope="session")
+def con():
+    """A connection with every setting that must change nothing turned the unusual way."""
+    with duckdb.connect() as connection:
+        connection.execute("SET default_order = 'DESC'")
+        connection.execute("SET default_null_order = 'NULLS_FIRST'")
+        connection.execute("SET integer_division = true")
+        gf.install(connection)
+        yield connection
+
+
+def converter(kind, fixture):
+    if kind == "duckdb-relation":
+        names = (f"table_{number}" for number in itertools.count())
+        return lambda frame: doors.load(fixture("con"), frame, next(names))
+    if kind == "spark":
+        spark, write = fixture("spark"), fixture("to_parquet")
+        return lambda frame: spark.read.parquet(write(frame))
+    if kind == "ibis":
+        import ibis
+
+        backend, write = ibis.duckdb.connect(), fixture("to_parquet")
+        return lambda frame: backend.read_parquet(write(frame))
+    return {
+        "polars": lambda frame: frame,
+        "lazy": pl.DataFrame.lazy,
+        "pandas": pl.DataFrame.to_pandas,
+        "arrow": pl.DataFrame.to_arrow,
+    }[kind]
+
+
+def open_door(request):
+    kind, fixture = request.param, request.getfixturevalue
+    family, _, way = kind.partition("-")
+    if kind in TABLES:
+        return doors.Report(converter(kind, fixture))
+    if family == "polars":
+        return doors.PolarsAggregator(way)
+    if family == "sql":
+        return doors.PortableSql(way, fixture(f"run_on_{way}"))
+    return {"aggregate": doors.MacroAggregator, "gini_by": doors.TableMacro}[way](fixture("con"))
+
+
+aggregator = pytest.fixture(scope="session", params=AGGREGATORS, name="aggregator")(open_door)
+door = pytest.fixture(scope="session", params=RAISING + PORTABLE, name="door")(open_door)
+raising_door = pytest.fixture(scope="session", params=RAISING, name="raising_door")(open_door)
+portable = pytest.fixture(scope="session", params=PORTABLE, name="portable")(open_door)
+
+
+@pytest.fixture(scope="session", params=TABLES)
+def as_table(request):
+    return converter(request.param, request.getfixturevalue)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reads a file of public data, whose terms keep it out of this repository."""
+
+    def read(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"needs the public data in ../shared/data: {name}")
+        return (pl.read_csv if name.endswith(".csv") else pl.read_parquet)(SHARED / name)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def loans():
+    return gf.example_loans(6_000)
