@@ -1,0 +1,3 @@
+from gini_frame_cli import main
+
+main()
