@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any
+from zlib import crc32
 
 import duckdb
 import polars as pl
@@ -39,10 +40,16 @@ def install(con: duckdb.DuckDBPyConnection, *, persist: bool = False) -> None:
 
 
 def install_beside(relation: duckdb.DuckDBPyRelation) -> None:
-    """Install the macros that the table functions need on the connection that holds `relation`."""
+    """Install this version's internal macros on the connection that holds `relation`, just once."""
+    marker = f"_gini_version_{crc32(script().encode())}()"
     with _viewed(relation):
-        for statement in _internal_statements():
-            relation.query(VIEW, statement)
+        try:
+            relation.query(VIEW, f"SELECT {marker}")
+        except duckdb.CatalogException:
+            for statement in duckdb.extract_statements(_temporary(script())):
+                if "TEMP MACRO _gini" in statement.query:
+                    relation.query(VIEW, statement.query)
+            relation.query(VIEW, f"CREATE TEMP MACRO {marker} AS true")
 
 
 def query(relation: duckdb.DuckDBPyRelation, sql: str) -> pl.DataFrame:
@@ -57,12 +64,6 @@ def _viewed(relation: duckdb.DuckDBPyRelation) -> Iterator[None]:
         yield
     finally:
         relation.query(VIEW, f"DROP VIEW IF EXISTS temp.{VIEW}")
-
-
-@cache
-def _internal_statements() -> list[str]:
-    statements = duckdb.extract_statements(_temporary(script()))
-    return [s.query for s in statements if "TEMP MACRO _gini" in s.query]
 
 
 def _temporary(sql: str) -> str:

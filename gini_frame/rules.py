@@ -127,8 +127,8 @@ def presence(lib: Any, columns: Mapping[Role, AnyExpr]) -> Presence:
 
 def amounts(lib: Any, columns: Mapping[Role, AnyExpr]) -> dict[str, AnyExpr]:
     """What a row stands for: f cases, of mass f·w and, for the error, square f·w²."""
-    cases = columns.get("frequency", lib.lit(1.0))
-    weight = columns.get("weight", lib.lit(1.0))
+    cases = columns.get("frequency", lib.lit(1))
+    weight = columns.get("weight", lib.lit(1))
     return {"cases": cases, "mass": cases * weight, "square": cases * weight * weight}
 
 

@@ -27,7 +27,7 @@ def roc(
     frequency: Column | None = None,
 ) -> Chart:
     """Each segment's ROC curve, captioned with its exact AUC. The arguments are `curve`'s."""
-    options = {"by": by, "higher": higher, "weight": weight, "frequency": frequency}
+    options: dict[str, Any] = {"by": by, "higher": higher, "weight": weight, "frequency": frequency}
     points, figures = _curves(data, score, label, options)
     return _curve_chart("ROC curve", points, "fpr", "Share of negatives (FPR)", figures, "auc")
 
@@ -43,7 +43,7 @@ def cap(
     frequency: Column | None = None,
 ) -> Chart:
     """Each segment's CAP curve between the random and the perfect model, with its exact Gini."""
-    options = {"by": by, "higher": higher, "weight": weight, "frequency": frequency}
+    options: dict[str, Any] = {"by": by, "higher": higher, "weight": weight, "frequency": frequency}
     points, figures = _curves(data, score, label, options)
     x_title = "Share of the population, riskiest first"
     chart = _curve_chart("CAP curve", points, "population", x_title, figures, "gini")

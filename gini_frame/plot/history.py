@@ -25,7 +25,7 @@ def trend(report: pl.DataFrame, *, time: str | None = None) -> Chart:
     x = (
         alt.X("period:T", title=time)
         .scale(type="utc")
-        .axis(format="%b %Y", tickCount=6, grid=False)
+        .axis(format="%b %Y", tickCount=5, labelSeparation=8, grid=False)
         if is_date
         else alt.X("period:O", title=time, sort=None)
     )

@@ -147,7 +147,7 @@ def _thinning(table: Table, steps: int) -> Callable[[Frame], Frame]:
 
     def assign(scores: Frame) -> Frame:
         scores = scores.with_columns(
-            points=(~nw.col("score").is_null()).cast(nw.Int8).cast(nw.Float64)
+            points=(~nw.col("score").is_null()).cast(nw.Int32).cast(nw.Float64)
         )
         return _accumulate(table, scores, [*masses, "points"]).with_columns(band=band)
 

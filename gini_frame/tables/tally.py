@@ -43,8 +43,9 @@ def cases(table: Table, keys: Sequence[str]) -> Frame:
     is_invalid = is_invalid.fill_null(False)
     counted = rows.counted & ~is_invalid
 
-    def only(where: nw.Expr, value: nw.Expr | float) -> nw.Expr:
-        return nw.when(where).then(value).otherwise(0.0).cast(nw.Float64)
+    def only(where: nw.Expr, value: nw.Expr | int) -> nw.Expr:
+        # Whole literals make Ibis keep the cast; PostgreSQL would read 1.0 as a decimal.
+        return nw.when(where).then(value).otherwise(0).cast(nw.Float64)
 
     classes = {
         f"{side}s" if kind == "cases" else f"{side}_{kind}": only(
@@ -53,14 +54,14 @@ def cases(table: Table, keys: Sequence[str]) -> Frame:
         for side, code in zip(CLASSES, (1, 0), strict=True)
         for kind, value in row_amounts.items()
     }
-    missing = rows.missing if "frequency" in columns else only(rows.missing, 1.0)
+    missing = rows.missing if "frequency" in columns else only(rows.missing, 1)
     return table.frame.select(
         *keys,
         # Spark would fold a literal away, and then warn of the tiny window over the offsets.
         (col("score").is_null().cast(nw.Int32) * 0).alias(WHOLE),
         score=nw.when(counted).then(columns["score"]),
         missing=only(~is_invalid, missing),
-        invalid=only(is_invalid, 1.0),
+        invalid=only(is_invalid, 1),
         **classes,
     )
 

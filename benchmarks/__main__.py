@@ -1,0 +1,33 @@
+import argparse
+import os
+import platform
+from importlib import import_module
+from importlib.metadata import version
+
+SUITES = {
+    "peers": "AUC beside every alternative",
+    "memory": "peak memory of the same",
+    "statistics": "each statistic beside auc",
+    "tables": "report, the full pack and the command",
+    "wide": "inputs that nothing was tuned to",
+    "scale": "100M rows: growth, exactness and a 1 GB limit",
+    "spark": "report beside MLlib, with task metrics",
+    "coverage": "how often the default interval holds the truth",
+}
+
+parser = argparse.ArgumentParser(
+    prog="python -m benchmarks",
+    epilog="\n".join(f"{name:<12}{purpose}" for name, purpose in SUITES.items()),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("suites", nargs="*", default=["peers", "memory"], help="default: peers memory")
+suites = parser.parse_args().suites
+if unknown := set(suites) - set(SUITES):
+    parser.error(f"unknown suites: {sorted(unknown)}")
+print(
+    f"{platform.machine()}, {os.cpu_count()} cores;",
+    *(f"{p} {version(p)}" for p in ("polars", "duckdb")),
+)
+for suite in suites:
+    print(f"\n## {SUITES[suite]}\n")
+    import_module(f"benchmarks.{suite}").main()
