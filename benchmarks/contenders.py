@@ -50,7 +50,7 @@ def in_polars(frame: pl.DataFrame) -> dict[str, Contender]:
     def scors_loop() -> list[tuple[int, float]]:
         groups = {(0,): frame} if is_whole else frame.partition_by("g", as_dict=True)
         return [
-            (g, scors.roc_auc(rows["y"].to_numpy(), rows["s"].to_numpy()))
+            (g, scors.roc_auc(rows["y"].to_numpy(), rows["s"].cast(float).to_numpy()))
             for (g,), rows in groups.items()
         ]
 

@@ -25,6 +25,7 @@ AnyExpr: TypeAlias = Any
 
 MAX_CASES = 9e15  # Float64 counts exactly up to 2**53.
 TOO_MANY_CASES = ("frequency must add up to at most 9e15, not ", "; pass amounts as weight")
+SCORES = ("score", "other")
 OPTIONAL = ("weight", "frequency")
 
 
@@ -77,22 +78,28 @@ def given(inputs: Mapping[Role, str | pl.Expr | None]) -> dict[Role, str | pl.Ex
 
 
 def read(lib: Any, role: Role, name: str, column: AnyExpr, dtype: Any) -> AnyExpr:
-    """Refuse a column of the wrong type; return it with NaN as null and amounts as Float64."""
-    is_score = role in ("score", "other")
+    """Refuse a column of the wrong type. Amounts become Float64, and NaN becomes null.
+
+    A score keeps its NaN, which `presence` finds without copying the column.
+    """
     if str(dtype) == "Null":  # Narwhals has no such type to compare with.
         return column.cast(lib.Float64)
     if dtype == lib.Boolean and role not in ("weight", "frequency", "baseline_gini"):
         column = column.cast(pl.Int8 if lib is pl else lib.Int32)  # PostgreSQL allows no less.
-    elif not (dtype.is_numeric() or (is_score and (dtype.is_temporal() or dtype == lib.Enum))):
+    elif not (
+        dtype.is_numeric() or (role in SCORES and (dtype.is_temporal() or dtype == lib.Enum))
+    ):
         raise InputError(_wrong_type(role, name, str(dtype.base_type().__name__)))
+    if role in SCORES:
+        return column
     if dtype.is_float():
         column = column.fill_nan(None)
-    return column if is_score or role == "label" else column.cast(lib.Float64)
+    return column if role == "label" else column.cast(lib.Float64)
 
 
 def _wrong_type(role: Role, name: str, kind: str) -> str:
     column = f"pl.col('{name}')"
-    if role in ("score", "other"):
+    if role in SCORES:
         return (
             f"score '{name}' is {kind}, which has no risk order; list the grades with "
             f"{column}.cast(pl.Enum(['A', 'B', ...])) or cast to a number"
@@ -113,8 +120,15 @@ class Presence:
     missing: AnyExpr
 
 
-def presence(lib: Any, columns: Mapping[Role, AnyExpr]) -> Presence:
-    absent = reduce(or_, (c.is_null() for role, c in columns.items() if role != "baseline_gini"))
+def presence(lib: Any, columns: Mapping[Role, AnyExpr], types: Mapping[Any, Any]) -> Presence:
+    absences = (
+        column.is_nan().fill_null(True)
+        if role in SCORES and types[role].is_float()
+        else column.is_null()
+        for role, column in columns.items()
+        if role != "baseline_gini"
+    )
+    absent = reduce(or_, absences)
     counted, missing = ~absent, absent
     if "weight" in columns:
         has_weight = (columns["weight"] != 0).fill_null(True)

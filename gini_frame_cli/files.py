@@ -163,7 +163,7 @@ class Files:
         positions = [names.index(find_column(name, names, file)) for name in wanted]
         cells = [f"column{index}" for index in range(width)]
         picked = ", ".join(f"column{index} AS c{order}" for order, index in enumerate(positions))
-        is_blank = " AND ".join(f"coalesce(trim({cell}), '') = ''" for cell in cells)
+        is_blank = " AND ".join(f"coalesce(trim({cell}, ' -'), '') = ''" for cell in cells)
         try:
             rows = self.con.sql(f"""
                 SELECT {picked} FROM read_csv(

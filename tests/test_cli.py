@@ -81,7 +81,7 @@ SAVED = {
     "tabs": lambda book: book.write_csv(separator="\t"),
     "bom-crlf": lambda book: "\ufeff" + book.write_csv(line_terminator="\r\n"),
     "title": lambda book: "Loans; as of May, 2025\n\n" + book.write_csv(),
-    "blank-rows": lambda book: book.write_csv().replace("\n", "\n\n,,,\n", 3) + "\n\n",
+    "blank-rows": lambda book: book.write_csv().replace("\n", "\n\n,,,\n,-,,--\n", 3) + "\n\n",
     "mixed-line-ends": lambda book: book.write_csv().replace("\n", "\r\n  \n", 5),
     "header": lambda book: book.rename({"pd": " PD ", "default": "Default"}).write_csv(),
     "padding": lambda book: book.write_csv().replace(",", " , "),

@@ -49,7 +49,7 @@ def aggregate(
             if role in rules.VALUE_RULES and dtype != pl.Boolean:
                 offender = column.filter(rules.VALUE_RULES[role].is_broken(columns[role])).first()
                 checks.append(_refuse(offender, *rules.complaint(role, name)))
-        rows = rules.presence(pl, columns)
+        rows = rules.presence(pl, columns, {r: t[1] for r, t in zip(given, typed, strict=True)})
         result = statistic(Cases(columns, higher, rows.counted, rows.missing))
         if checks := [*checks, *_group_checks(columns)]:
             result = pl.when(*checks).then(result)

@@ -82,21 +82,19 @@ class Placement:
             ).implode(),
         }
 
-    def above(self, amount: str = "mass") -> pl.Expr:
-        return self._amount("above", amount)
+    def above(self, amount: str = "mass", dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:
+        return self._amount("above", amount).cast(pl.List(dtype))
 
-    def upto(self, amount: str = "mass") -> pl.Expr:
-        return self._amount("upto", amount)
+    def upto(self, amount: str = "mass", dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:
+        return self._amount("upto", amount).cast(pl.List(dtype))
 
     def both_ends(self) -> pl.Expr:
-        """`above() + upto()`: twice what is riskier, with ties as half."""
+        """Twice what is riskier, with ties as half."""
         return self.above() + self.upto()
 
     def _amount(self, end: str, amount: str) -> pl.Expr:
         rows = pl.field(self._name(end))
-        if self.among.amounts:
-            return _gather(self.among[f"running_{amount}"], rows)
-        return rows.cast(pl.List(pl.Float64))
+        return _gather(self.among[f"running_{amount}"], rows) if self.among.amounts else rows
 
     def _name(self, end: str) -> str:
         return f"{self.placed.name}_in_{self.among.name}_{end}"

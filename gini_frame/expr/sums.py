@@ -53,7 +53,6 @@ def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
     positive, negative = roc.positive, roc.negative
 
     def total(ahead: pl.Expr) -> pl.Expr:
-        ahead = ahead.cast(pl.List(counter))
         mass = positive["mass"].cast(pl.List(counter))
         return (mass * ahead if positive.amounts else ahead).list.sum()
 
@@ -66,7 +65,10 @@ def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
     }
     return grow(
         state,
-        {"discordant": total(roc.false.above()), "not_concordant": total(roc.false.upto())},
+        {
+            "discordant": total(roc.false.above(dtype=counter)),
+            "not_concordant": total(roc.false.upto(dtype=counter)),
+        },
         {name: count if exact else count.cast(pl.Float64) for name, count in counts.items()},
     )
 

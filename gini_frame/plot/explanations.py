@@ -59,7 +59,7 @@ def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier
     cases = engines.collect(
         table.frame.select(**{str(role): c for role, c in table.columns().items()})
     )
-    cases = cases.drop_nulls().sort("score", descending=higher == "riskier")
+    cases = cases.drop_nulls().drop_nans().sort("score", descending=higher == "riskier")
     cases = cases.with_columns(
         risk=pl.col("score").rank("dense", descending=higher == "safer"),
         name=pl.format("{} (#{})", table.as_score(pl.col("score")), pl.int_range(1, pl.len() + 1)),

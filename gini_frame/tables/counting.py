@@ -85,7 +85,9 @@ def score_edges(table: Table) -> list[float]:
     """Rough quantiles of a numeric score, at which a cluster splits its work."""
     if table.engine not in ("spark", "ibis") or not table.schema["score"].is_numeric():
         return []
-    scores: Any = table.frame.select(score=table.columns()["score"].cast(nw.Float64)).to_native()
+    scores: Any = table.frame.select(
+        score=nw.col("score").cast(nw.Float64).fill_nan(None)
+    ).to_native()
     rows = scores.count() if table.engine == "spark" else scores.count().execute()
     ranges = min(rows // ROWS_PER_RANGE, MAX_RANGES)
     shares = [position / ranges for position in range(1, ranges)]

@@ -35,7 +35,7 @@ class Table:
         return replace(self, frame=self.frame.with_columns(**columns))
 
     def columns(self) -> dict[Role, nw.Expr]:
-        """The inputs with their types checked, NaN as null, and an Enum as its positions."""
+        """The inputs with their types checked, as `rules.read` gives them, and an Enum as its positions."""
         columns = {
             role: rules.read(nw, role, name, nw.col(role), self.schema[role])
             for role, name in self.inputs.items()

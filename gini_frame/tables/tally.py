@@ -38,7 +38,7 @@ def amounts(table: Table, *kinds: str) -> list[str]:
 def cases(table: Table, keys: Sequence[str]) -> Frame:
     """Each row's amounts. A row that takes no part has a null score and adds to no class."""
     columns = table.columns()
-    rows, row_amounts = rules.presence(nw, columns), rules.amounts(nw, columns)
+    rows, row_amounts = rules.presence(nw, columns, table.schema), rules.amounts(nw, columns)
     is_invalid = reduce(or_, table.broken().values(), columns["score"].is_null() & False)
     is_invalid = is_invalid.fill_null(False)
     counted = rows.counted & ~is_invalid
