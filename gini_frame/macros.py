@@ -17,13 +17,18 @@ VIEW = "_gini_frame_input"
 """The name under which `query` shows a relation to SQL."""
 
 _CREATE = "CREATE OR REPLACE MACRO"
+_TABLE_MACROS = ("01_rules.sql", "02_normal.sql", "03_formulas.sql", "07_tables.sql")
+
+
+def script() -> str:
+    """All the macros as one script, which any DuckDB client can run."""
+    return "\n".join(_sources().values())
 
 
 @cache
-def script() -> str:
-    """All the macros as one script, which any DuckDB client can run."""
+def _sources() -> dict[str, str]:
     paths = sorted(files("gini_frame.sql").iterdir(), key=lambda path: path.name)
-    return "\n".join(path.read_text("utf-8") for path in paths if path.name.endswith(".sql"))
+    return {path.name: path.read_text("utf-8") for path in paths if path.name.endswith(".sql")}
 
 
 def install(con: duckdb.DuckDBPyConnection, *, persist: bool = False) -> None:
@@ -46,7 +51,8 @@ def install_beside(relation: duckdb.DuckDBPyRelation) -> None:
         try:
             relation.query(VIEW, f"SELECT {marker}")
         except duckdb.CatalogException:
-            for statement in duckdb.extract_statements(_temporary(script())):
+            needed = "".join(_sources()[name] for name in _TABLE_MACROS)
+            for statement in duckdb.extract_statements(_temporary(needed)):
                 if "TEMP MACRO _gini" in statement.query:
                     relation.query(VIEW, statement.query)
             relation.query(VIEW, f"CREATE TEMP MACRO {marker} AS true")

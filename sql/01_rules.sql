@@ -1,4 +1,4 @@
--- gini_frame 1 of 6: the rules for values and options. Run the files in order.
+-- gini_frame 1 of 7: the rules for values and options. Run the files in order.
 --
 -- Macros named _gini_... are internal. Lambda variables, and parameters that hold structs, start
 -- with an underscore, which keeps them apart from the caller's tables. A lambda variable's field
@@ -48,7 +48,8 @@ END;
 -- A DOUBLE where `is_valid` holds, with NaN as NULL.
 CREATE OR REPLACE MACRO _gini_amount(role, x, is_valid, demand, remedy) AS CASE
     WHEN NOT (_gini_is_number(x) OR (role = 'outcome' AND typeof(x) = 'BOOLEAN'))
-        THEN _gini_refuse_type(role, x, concat(' but must be a number; write ', alias(x), '::DOUBLE'))
+        THEN _gini_refuse_type(
+            role, x, concat(' but must be a number; write ', alias(x), '::DOUBLE'))
     WHEN _gini_is_nan(x) THEN NULL
     WHEN is_valid THEN try_cast(x AS DOUBLE)
     WHEN x IS NOT NULL THEN _gini_refuse(role, x, demand, remedy)
@@ -82,7 +83,8 @@ CREATE OR REPLACE MACRO _gini_fail(message) AS CASE WHEN message::BOOLEAN THEN N
 -- A DOUBLE counts exactly up to 2^53.
 CREATE OR REPLACE MACRO _gini_count(cases) AS CASE
     WHEN cases > 9e15
-        THEN _gini_fail(concat('frequency must add up to at most 9e15, not ', cases, '; pass amounts as weight'))
+        THEN _gini_fail(concat(
+            'frequency must add up to at most 9e15, not ', cases, '; pass amounts as weight'))
     ELSE coalesce(cases, 0)::BIGINT
 END;
 
@@ -120,6 +122,9 @@ CREATE OR REPLACE MACRO _gini_share(name, x) AS CASE
     WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) <= 1 THEN try_cast(x AS DOUBLE)
     ELSE _gini_refuse_option(name, x, 'above 0 and at most 1, such as 0.1')
 END;
+
+CREATE OR REPLACE MACRO _gini_flag(name, x) AS
+    coalesce(try_cast(x AS BOOLEAN), _gini_refuse_option(name, x, 'true or false'));
 
 -- True, unless a segment column is named like one of `results`.
 CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(

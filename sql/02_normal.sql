@@ -1,4 +1,4 @@
--- gini_frame 2 of 6: the normal distribution, which DuckDB lacks.
+-- gini_frame 2 of 7: the normal distribution, which DuckDB lacks.
 --
 -- list_transform([x], lambda _x: ...)[1] is SQL's "let": it names a value and computes it once,
 -- where a macro would copy its argument into every place that uses it.
@@ -13,7 +13,8 @@ CREATE OR REPLACE MACRO _gini_upper_tail(z) AS list_transform([z::DOUBLE], lambd
     WHEN abs(_z) < 0.005 THEN 0.5 - _gini_density(_z) * _z * (1 + _z * _z / 3)
     WHEN _z IS NOT NULL THEN
         _z * _gini_density(_z) / 2 * list_aggregate(list_transform(
-            range(-18, 19)::DOUBLE[], lambda _k: _gini_density(_k / 2) / (_k * _k / 4 + _z * _z)), 'sum')
+            range(-18, 19)::DOUBLE[], lambda _k: _gini_density(_k / 2) / (_k * _k / 4 + _z * _z)
+        ), 'sum')
         + if(_z < 12, 1 / (1 - exp(4 * pi() * _z)), 0)
 END)[1];
 

@@ -1,4 +1,4 @@
--- gini_frame 3 of 6: the statistics, from steps to sums to results. docs/methods.md derives them.
+-- gini_frame 3 of 7: the statistics, from steps to sums to results. docs/methods.md derives them.
 --
 -- A step is a positive, or a block of tied ones, with its place on the ROC curve:
 --   mass, square                 its own f·w and f·w²
@@ -13,8 +13,11 @@ CREATE OR REPLACE MACRO _gini_clip(x, low, high) AS
     CASE WHEN x IS NOT NULL THEN least(greatest(x, low), high) END;
 
 -- The share of a stretch, which may be a point, that lies before `cut`.
-CREATE OR REPLACE MACRO _gini_share_before(cut, start, finish) AS
-    CASE WHEN cut >= finish THEN 1 WHEN cut <= start THEN 0 ELSE (cut - start) / (finish - start) END;
+CREATE OR REPLACE MACRO _gini_share_before(cut, start, finish) AS CASE
+    WHEN cut >= finish THEN 1
+    WHEN cut <= start THEN 0
+    ELSE (cut - start) / (finish - start)
+END;
 
 -- What one step adds to each pair count.
 CREATE OR REPLACE MACRO _gini_pair_terms(mass, above, upto, negative_mass) AS {
@@ -29,11 +32,15 @@ CREATE OR REPLACE MACRO _gini_gap(_step) AS greatest(
     _step.false_above / _step.negative_mass - _step.true_above / _step.positive_mass
 );
 
+-- The share of the negatives that are ahead of a step: 1 minus its placement.
+CREATE OR REPLACE MACRO _gini_miss(_step) AS
+    (_step.false_above + _step.false_upto) / 2 / _step.negative_mass;
+
 -- What one step adds to the moments of the placements. The negatives' moments follow from the
 -- positives' steps, so negatives are never placed.
 CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
-    positive_s1: _step.square * ((_step.false_above + _step.false_upto) / 2 / _step.negative_mass),
-    positive_s2: _step.square * ((_step.false_above + _step.false_upto) / 2 / _step.negative_mass) ** 2,
+    positive_s1: _step.square * _gini_miss(_step),
+    positive_s2: _step.square * _gini_miss(_step) ** 2,
     negative_s1: _step.mass / _step.positive_mass * (_step.square_above + _step.square_upto) / 2,
     negative_s2: _step.mass / _step.positive_mass / 4 * (
         _step.square_above * (4 - (3 * _step.true_above + _step.true_upto) / _step.positive_mass)
@@ -41,7 +48,7 @@ CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
 };
 
 -- U, AUC and Gini. `miss` is 1 - AUC, with its digits intact when the AUC is close to 1.
--- The error is zero exactly when all pairs are of one kind, which `is_mixed` tells despite rounding.
+-- The error is zero exactly when all pairs are of one kind, which rounding must not blur.
 CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS list_transform(
     [nullif(_pairs.concordant + _pairs.discordant + _pairs.tied, 0)],
     lambda _all: {
@@ -106,9 +113,10 @@ CREATE OR REPLACE MACRO _gini_estimates(all_sums) AS list_transform(
 -- Each interval is symmetric: its upper bound is 1 minus the lower bound of 1 - AUC.
 CREATE OR REPLACE MACRO _gini_summary_of(sums, level, method) AS list_transform(
     list_transform(
-        _gini_estimates([struct_concat(sums, {z: _gini_critical_value(level), is_delong: _gini_is_delong(method)})]),
-        lambda _fit: struct_insert(
-            _fit, bounds := list_transform([(_fit).auc, 1 - (_fit).auc], lambda _auc: _gini_lower_bound(_auc, _fit)))
+        _gini_estimates([struct_concat(
+            sums, {z: _gini_critical_value(level), is_delong: _gini_is_delong(method)})]),
+        lambda _fit: struct_insert(_fit, bounds := list_transform(
+            [(_fit).auc, 1 - (_fit).auc], lambda _auc: _gini_lower_bound(_auc, _fit)))
     ),
     lambda _e: {
         positives: (_e).positives, negatives: (_e).negatives, missing: (_e).missing, u: (_e).u,
@@ -120,5 +128,7 @@ CREATE OR REPLACE MACRO _gini_summary_of(sums, level, method) AS list_transform(
 
 -- No difference is z = 0 even with a zero error; any other difference then has no z. Anything
 -- under 1e-12 is rounding.
-CREATE OR REPLACE MACRO _gini_z(difference, se) AS
-    CASE WHEN abs(difference) < 1e-12 AND se IS NOT NULL THEN 0 WHEN se > 1e-12 THEN difference / se END;
+CREATE OR REPLACE MACRO _gini_z(difference, se) AS CASE
+    WHEN abs(difference) < 1e-12 AND se IS NOT NULL THEN 0
+    WHEN se > 1e-12 THEN difference / se
+END;

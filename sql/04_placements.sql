@@ -1,36 +1,57 @@
--- gini_frame 4 of 6: placements inside an aggregate. Each class is gathered and sorted once, and
+-- gini_frame 4 of 7: placements inside an aggregate. Each class is gathered and sorted once, and
 -- each positive is found among the negatives by binary search.
 --
--- `risk` and `is_positive` have passed the rules; `w` and `f` are the caller's weight and frequency.
+-- `risk` and `is_positive` have passed the rules; `w` and `f` are the raw weight and frequency.
 
-CREATE OR REPLACE MACRO _gini_unzip(_rows) AS list_transform([list_sort(_rows, 'ASC')], lambda _sorted: {
+-- A list of {score, w, f} as sorted lists.
+CREATE OR REPLACE MACRO _gini_unzip(_rows) AS
+list_transform([list_sort(_rows, 'ASC')], lambda _sorted: {
     scores: list_transform(_sorted, lambda _row: (_row).score),
     masses: list_transform(_sorted, lambda _row: (_row).f * (_row).w),
     squares: list_transform(_sorted, lambda _row: (_row).f * (_row).w * (_row).w),
     cases: list_sum(list_transform(_sorted, lambda _row: (_row).f))
 })[1];
 
--- Points and grades have few values, and counting them beats sorting.
-CREATE OR REPLACE MACRO _gini_is_countable(risk, w, f) AS
-    regexp_matches(typeof([risk]), '^(ENUM|BOOLEAN|U?[A-Z]+INT\[|U?INTEGER)')
-    AND NOT _gini_is_given(w) AND NOT _gini_is_given(f);
+-- Grades and points have few values, and counting them beats sorting.
+CREATE OR REPLACE MACRO _gini_is_countable(risk) AS
+    regexp_matches(typeof([risk]), '^(ENUM|BOOLEAN|U?[A-Z]+INT\[|U?INTEGER)');
+
+CREATE OR REPLACE MACRO _gini_is_counted(risk) AS CASE
+    WHEN NOT _gini_is_countable(risk) THEN false
+    WHEN typeof(risk) LIKE 'ENUM%' THEN true
+    ELSE abs(try_cast(risk AS DOUBLE)) < 1e4
+END;
+
+CREATE OR REPLACE MACRO _gini_sorted(scores) AS
+    {scores: list_sort(scores, 'ASC'), masses: NULL, squares: NULL, cases: NULL};
+
+-- Large integers may all differ, so they are listed. If there are any, the counted ones join them.
+CREATE OR REPLACE MACRO _gini_counted(counts, listed) AS list_transform(
+    [{bins: map_entries(counts), others: listed}],
+    lambda _split: CASE
+        WHEN len((_split).others) > 0 THEN _gini_sorted(list_concat(
+            (_split).others,
+            flatten(list_transform(
+                (_split).bins, lambda _bin: repeat([(_bin).key], (_bin).value::BIGINT)))
+        ))
+        ELSE _gini_unzip(list_transform(
+            (_split).bins, lambda _bin: {score: (_bin).key, w: 1::DOUBLE, f: (_bin).value::DOUBLE}))
+    END
+)[1];
 
 -- The rows where `keep` holds, in ascending order of score. `masses` and `squares` are NULL when
 -- each row counts once. Types choose the branch, so the other branches' aggregates are dropped;
--- all but a histogram, which DuckDB 2 keeps, and which therefore gets no rows to count.
+-- all but a histogram, which DuckDB 2 keeps, and which then gets no rows to count.
 CREATE OR REPLACE MACRO _gini_sample(risk, keep, w, f) AS CASE
     WHEN _gini_is_given(any_value(w)) OR _gini_is_given(any_value(f)) THEN _gini_unzip(list_filter(
         list({score: risk, w: _gini_weight(w), f: _gini_frequency(f)}) FILTER (keep),
         lambda _case: (_case).score IS NOT NULL AND (_case).w * (_case).f > 0
     ))
-    WHEN _gini_is_countable(any_value(risk), NULL, NULL) THEN _gini_unzip(list_transform(
-        map_entries(histogram(CASE WHEN _gini_is_countable(risk, w, f) THEN if(keep, risk, NULL) END)),
-        lambda _bin: {score: (_bin).key, w: 1::DOUBLE, f: (_bin).value::DOUBLE}
-    ))
-    ELSE {
-        scores: list_sort(list(risk) FILTER (keep AND risk IS NOT NULL), 'ASC'),
-        masses: NULL, squares: NULL, cases: NULL
-    }
+    WHEN _gini_is_countable(any_value(risk)) THEN _gini_counted(
+        histogram(if(_gini_is_counted(risk) AND keep, risk, NULL)),
+        list(risk) FILTER (NOT _gini_is_counted(risk) AND keep)
+    )
+    ELSE _gini_sorted(list(risk) FILTER (keep AND risk IS NOT NULL))
 END;
 
 -- 1, 2, 4, ... up to n.
@@ -74,7 +95,8 @@ CREATE OR REPLACE MACRO _gini_classes(risk, is_positive, is_riskier, w, f) AS li
 -- For each of `scores`, how many of `ascending` are lower, and how many are not higher. The second
 -- search runs only where the first one stopped at a tie. The lists get names of their own, because
 -- reaching into a struct at every step would triple the time.
-CREATE OR REPLACE MACRO _gini_search(scores, ascending) AS list_transform([ascending], lambda _values:
+CREATE OR REPLACE MACRO _gini_search(scores, ascending) AS
+list_transform([ascending], lambda _values:
     list_transform([list_reverse(_gini_strides(len(_values)))], lambda _strides: list_transform(
         list_transform(scores, lambda _x: {
             score: _x,
@@ -113,7 +135,8 @@ CREATE OR REPLACE MACRO _gini_place(scores, _among) AS list_transform(
 -- Each positive's mass, and its place among the negatives.
 CREATE OR REPLACE MACRO _gini_placements(_classes) AS list_transform(
     _gini_place(_classes.positive.scores, _classes.negative),
-    lambda _place, _index: struct_insert(_place, mass := coalesce(_classes.positive.masses[_index], 1))
+    lambda _place, _index:
+        struct_insert(_place, mass := coalesce(_classes.positive.masses[_index], 1))
 );
 
 -- The positives' steps, as 03_formulas.sql describes them.

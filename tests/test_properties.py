@@ -25,7 +25,7 @@ SCHEMA = {
 ROW = st.tuples(
     st.integers(0, 2),
     st.sampled_from([None, NAN, -INF, -0.0, 0.0, 1.0, 2.0, INF]) | st.floats(-9, 9, width=32),
-    st.sampled_from([1, 2, 3, 4, 5, None]),
+    st.sampled_from([1, 2, 3, 4, 10**6, -(10**6), None]),
     st.sampled_from([0, 1, 0, 1, None]),
     st.sampled_from([0.0, 0.0, 0.1, 2.5, 700.0, -3.0, None]),
     st.sampled_from([1.0, 0.1, 0.7, 3.0, 250.0, 0.0, None, NAN]),
@@ -49,7 +49,7 @@ def many_groups(seed=0, rows=900):
     columns = {
         "group": (random.random(rows) ** 3 * 90).astype(int),
         "score": pick(None, NAN, -INF, -0.0, 0.0, INF, *random.normal(size=9)),
-        "other": pick(1, 2, 3, 4, 5, None),
+        "other": pick(1, 2, 3, 4, 1, 2, 3, 4, 10**6, None),
         "label": pick(0, 0, 0, 1, 1, None),
         "loss": pick(0.0, 0.0, 0.1, 2.5, 700.0, -3.0, None),
         "w": pick(1.0, 0.1, 0.7, 3.0, 250.0, 0.0, None, NAN),

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
-from typing import Any
+from typing import Any, TypeAlias
 
 import duckdb
 import narwhals as nw
@@ -13,81 +12,115 @@ import polars as pl
 
 from gini_frame import formulas, macros
 from gini_frame.expr import functions
-from gini_frame.tables import tally
+from gini_frame.rules import OPTIONAL, InputError
+from gini_frame.tables import engines, tally
 from gini_frame.tables.table import Table
+
+Keys: TypeAlias = Mapping[str, nw.Expr]
+"""The keys to group by, each as an expression of the table's own keys."""
+Counter: TypeAlias = Callable[[Keys], pl.DataFrame]
+"""Gives `formulas.SUMS` for each segment that has rows."""
 
 ROWS_PER_RANGE = 100_000
 MAX_RANGES = 1024
+_PASSES_WORTH_A_SORT = 4
 
 
-class Counter:
-    """Counts one table as often as subtotals and windows need, preparing it only once."""
+def plain(keys: Sequence[str]) -> dict[str, nw.Expr]:
+    return {key: nw.col(key) for key in keys}
 
-    def __init__(self, table: Table) -> None:
-        self.edges: list[float] = []
-        if table.engine == "polars":
-            table = replace(table, frame=nw.from_native(table.frame.to_native().collect().lazy()))
-        elif table.engine == "duckdb":
-            macros.install_beside(table.frame.to_native())
-        else:
-            table.check_values()
-            self.edges = score_edges(table)
-        self.table = table
 
-    def sums(self, keys: Sequence[str], **derived_keys: nw.Expr) -> pl.DataFrame:
-        """`formulas.SUMS` for each segment that has rows."""
-        table = self.table.with_columns(**derived_keys) if derived_keys else self.table
-        keys = [*keys, *derived_keys]
+def counter_for(table: Table, passes: int) -> Counter:
+    """Prepare `table` once for the `passes` that its subtotals and windows take."""
+    if table.engine == "polars":
+        count = _in_polars(table) if passes < _PASSES_WORTH_A_SORT else _in_sorted_polars(table)
+    else:
+        count = _in_duckdb(table) if table.engine == "duckdb" else _in_narwhals(table)
+    types = {name: pl.Int64 if name in formulas.COUNTS else pl.Float64 for name in formulas.SUMS}
+
+    def checked(keys: Keys) -> pl.DataFrame:
         try:
-            if table.engine == "polars":
-                sums = _polars_sums(table, keys)
-            elif table.engine == "duckdb":
-                sums = table.keep_types(_duckdb_sums(table, keys))
-            else:
-                sums = table.collect(tally.sums(table, keys, self.edges))
+            sums = count(keys)
         except (
             pl.exceptions.InvalidOperationError,
             duckdb.InvalidInputException,
             duckdb.DataError,
         ):
-            # The engine found a bad value under our alias. Say it again in the caller's terms.
+            # The engine met a bad value under our alias. Say it again in the caller's terms.
             try:
                 table.check_values()
-            except ValueError as error:
+            except InputError as error:
                 raise error from None
             raise
-        others = [name for name in formulas.SUMS if name not in formulas.COUNTS]
-        return sums.select(
-            *keys, pl.col(formulas.COUNTS).cast(pl.Int64), pl.col(others).cast(pl.Float64)
-        )
+        return sums.select(*keys, *(pl.col(name).cast(dtype) for name, dtype in types.items()))
+
+    return checked
 
 
-def _polars_sums(table: Table, keys: Sequence[str]) -> pl.DataFrame:
-    weight, frequency = (role if role in table.inputs else None for role in ("weight", "frequency"))
+def _polars_sums(table: Table, rows: pl.DataFrame, keys: Sequence[str | pl.Series]) -> pl.DataFrame:
+    weight, frequency = (role if role in table.inputs else None for role in OPTIONAL)
     sums = functions.all_sums("score", "label", table.higher, weight, frequency).alias("sums")
-    rows: pl.DataFrame = table.frame.to_native().collect()
-    result = rows.group_by(keys).agg(sums) if keys else rows.select(sums).head(rows.height)
+    result = rows.group_by(*keys).agg(sums) if keys else rows.select(sums).head(rows.height)
     return result.unnest("sums")
 
 
-def _duckdb_sums(table: Table, keys: Sequence[str]) -> pl.DataFrame:
-    weight, frequency = (
-        role if role in table.inputs else "NULL" for role in ("weight", "frequency")
+def _in_polars(table: Table) -> Counter:
+    rows = nw.from_native(engines.collect(table.frame))
+    return lambda keys: _polars_sums(table, rows.with_columns(**keys).to_native(), list(keys))
+
+
+def _in_sorted_polars(table: Table) -> Counter:
+    """Sort once, so that every pass finds its groups sorted; and shrink the scores to their ranks
+    and the keys to one number, so that each pass moves less memory."""
+    rows, finest = engines.collect(table.frame).lazy(), list(table.keys)
+    cells = rows.select(finest).unique().with_row_index("cell").collect()
+    score = pl.col("score")
+    is_present = score.is_not_nan() if table.schema["score"].is_float() else score.is_not_null()
+    ranked = (
+        rows.join(cells.lazy(), finest, nulls_equal=True)
+        .drop(finest)
+        .sort("score")
+        .with_columns(score=pl.when(is_present).then(score.rle_id()))
+        .collect()
+        .rechunk()
     )
-    query = f"""
-        SELECT unnest(segment), * EXCLUDE (segment) FROM _gini_sums_by(
-            {macros.VIEW}, score, label, {list(keys)}, '{table.higher}', {weight}, {frequency})
-    """
-    return macros.query(table.frame.to_native(), query)
+
+    def count(keys: Keys) -> pl.DataFrame:
+        if not keys:
+            return _polars_sums(table, ranked, [])
+        keyed = nw.from_native(cells).with_columns(**keys).to_native()
+        first_cell = keyed.select(pl.col("cell").first().over(list(keys))).to_series()
+        sums = _polars_sums(table, ranked, [first_cell.gather(ranked["cell"])])
+        return sums.join(keyed, "cell")
+
+    return count
+
+
+def _in_duckdb(table: Table) -> Counter:
+    macros.install_beside(table.frame.to_native())
+    weight, frequency = (role if role in table.inputs else "NULL" for role in OPTIONAL)
+
+    def count(keys: Keys) -> pl.DataFrame:
+        query = f"""
+            SELECT unnest(segment), * EXCLUDE (segment) FROM _gini_sums_by(
+                {macros.VIEW}, score, label, {list(keys)}, '{table.higher}', {weight}, {frequency})
+        """
+        return table.keep_types(macros.query(table.with_columns(**keys).frame.to_native(), query))
+
+    return count
+
+
+def _in_narwhals(table: Table) -> Counter:
+    table.check_values()
+    edges = score_edges(table)
+    return lambda keys: table.collect(tally.sums(table.with_columns(**keys), list(keys), edges))
 
 
 def score_edges(table: Table) -> list[float]:
     """Rough quantiles of a numeric score, at which a cluster splits its work."""
     if table.engine not in ("spark", "ibis") or not table.schema["score"].is_numeric():
         return []
-    scores: Any = table.frame.select(
-        score=nw.col("score").cast(nw.Float64).fill_nan(None)
-    ).to_native()
+    scores: Any = table.frame.select(nw.col("score").cast(nw.Float64).fill_nan(None)).to_native()
     rows = scores.count() if table.engine == "spark" else scores.count().execute()
     ranges = min(rows // ROWS_PER_RANGE, MAX_RANGES)
     shares = [position / ranges for position in range(1, ranges)]

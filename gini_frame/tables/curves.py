@@ -11,7 +11,7 @@ from gini_frame import rules
 from gini_frame.expr.cases import Column
 from gini_frame.formulas import CLASSES, nonzero
 from gini_frame.rules import Higher, InputError
-from gini_frame.tables import tally
+from gini_frame.tables import engines, tally
 from gini_frame.tables.counting import score_edges
 from gini_frame.tables.engines import Data, Frame
 from gini_frame.tables.table import By, Table, as_list, join, open_table
@@ -134,6 +134,8 @@ def _by_score(scores: Frame) -> Frame:
 
 def _accumulate(table: Table, scores: Frame, names: list[str]) -> Frame:
     is_riskier, edges = table.higher == "riskier", score_edges(table)
+    if table.engine == "polars":  # Each running sum would sort for itself.
+        scores = nw.from_native(engines.collect(scores.sort("score")).lazy())
     return tally.accumulate(scores, [*table.keys, WHOLE], names, descending=is_riskier, edges=edges)
 
 

@@ -9,7 +9,7 @@ import narwhals as nw
 import polars as pl
 
 from gini_frame.rules import InputError
-from gini_frame.tables.counting import Counter
+from gini_frame.tables.counting import Counter, plain
 from gini_frame.tables.table import Table, join
 
 Every: TypeAlias = Literal["month", "quarter", "year"]
@@ -35,14 +35,14 @@ def first_day(every: Every) -> pl.Expr:
     return pl.date(months // 12, months % 12 + 1, 1).alias(PERIOD)
 
 
-def pooled_sums(counter: Counter, keys: Sequence[str], window: int) -> pl.DataFrame:
+def pooled_sums(count: Counter, keys: Sequence[str], window: int) -> pl.DataFrame:
     """Sums over the `window` periods that end at each period, and how many of those had outcomes.
 
     Windows that end `window` periods apart do not overlap, so one pass counts all of those at
     once. That takes `window` passes, but never copies a row.
     """
     period = pl.col(PERIOD)
-    single = counter.sums([PERIOD, *keys]).with_columns(period.cast(pl.Int32))
+    single = count(plain([PERIOD, *keys])).with_columns(period.cast(pl.Int32))
     has_outcomes = (pl.col("positives") + pl.col("negatives") > 0).cast(pl.Int64)
     first, last = single.select(first=period.min(), last=period.max()).row(0)
     if window == 1 or first is None:
@@ -51,7 +51,7 @@ def pooled_sums(counter: Counter, keys: Sequence[str], window: int) -> pl.DataFr
     for end in range(first, min(first + window, last + 1)):
         shift = -end % window + window - 1
         block = _floor_divide(nw.col(PERIOD) + shift, window)
-        sums = counter.sums(keys, block=block).rename({"block": PERIOD})
+        sums = count({PERIOD: block, **plain(keys)})
         passes.append(sums.with_columns((period * window - shift + window - 1).cast(pl.Int32)))
     windows = pl.concat(passes).filter(period <= last)
     periods = (

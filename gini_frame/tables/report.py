@@ -14,7 +14,7 @@ from gini_frame.expr import inference
 from gini_frame.expr.cases import Column
 from gini_frame.rules import Higher, InputError, Interval
 from gini_frame.tables import periods
-from gini_frame.tables.counting import Counter
+from gini_frame.tables.counting import counter_for, plain
 from gini_frame.tables.engines import Data
 from gini_frame.tables.periods import Every
 from gini_frame.tables.table import By, Table, as_list, join, open_table
@@ -131,10 +131,10 @@ def _estimate(
     table: Table, keys: Sequence[str], groupings: Sequence[Sequence[int]], window: int | None
 ) -> pl.DataFrame:
     """The estimates for every grouping of `keys`, and with a `window` for every period."""
-    counter, parts = Counter(table), []
+    count, parts = counter_for(table, passes=len(groupings) * (window or 1)), []
     for kept in groupings:
         names = [keys[position] for position in kept]
-        sums = periods.pooled_sums(counter, names, window) if window else counter.sums(names)
+        sums = periods.pooled_sums(count, names, window) if window else count(plain(names))
         rolled_up = sum(1 << bit for bit, key in enumerate(reversed(keys)) if key not in names)
         parts.append(sums.with_columns(grouping=pl.lit(rolled_up, pl.Int64)))
     return _through(pl.concat(parts, how="diagonal"), inference.estimates(_ROW))

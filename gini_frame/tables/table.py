@@ -32,10 +32,10 @@ class Table:
     schema: nw.Schema
 
     def with_columns(self, **columns: nw.Expr) -> Table:
-        return replace(self, frame=self.frame.with_columns(**columns))
+        return replace(self, frame=self.frame.with_columns(**columns)) if columns else self
 
     def columns(self) -> dict[Role, nw.Expr]:
-        """The inputs with their types checked, as `rules.read` gives them, and an Enum as its positions."""
+        """The inputs as `rules.read` gives them, and an Enum as its positions."""
         columns = {
             role: rules.read(nw, role, name, nw.col(role), self.schema[role])
             for role, name in self.inputs.items()

@@ -1,4 +1,4 @@
--- gini_frame 6 of 6: the table macros. They use windows and GROUP BY, which spill to disk.
+-- gini_frame 7 of 7: the table macros. They use windows and GROUP BY, which spill to disk.
 
 -- The source's rows, with the segment columns packed into one struct. A struct cannot be empty,
 -- so without segments it holds a constant. `class` is NULL for a row that takes no part.
@@ -24,7 +24,8 @@ CREATE OR REPLACE MACRO _gini_tally(all_rows, by_score) AS TABLE
 SELECT
     segment,
     if(by_score, risk, NULL) AS cut,
-    _gini_sum_where(class, row_frequency, weighting, coalesce(count_if(class), 0)::BIGINT) AS positives,
+    _gini_sum_where(class, row_frequency, weighting,
+        coalesce(count_if(class), 0)::BIGINT) AS positives,
     _gini_sum_where(NOT class, row_frequency, weighting, count(class) - positives) AS negatives,
     _gini_sum_where(class IS NULL, _gini_if_missing(row_weight, row_frequency), weighting,
         count(*) - count(class)) AS missing,
@@ -57,7 +58,8 @@ SELECT
     id, cut, true_mass, true_square, false_mass, false_square,
     if(is_riskier, sum(true_mass) OVER from_top, sum(true_mass) OVER from_bottom) AS true_upto,
     if(is_riskier, sum(false_mass) OVER from_top, sum(false_mass) OVER from_bottom) AS false_upto,
-    if(is_riskier, sum(false_square) OVER from_top, sum(false_square) OVER from_bottom) AS square_upto
+    if(is_riskier, sum(false_square) OVER from_top, sum(false_square) OVER from_bottom)
+        AS square_upto
 FROM query_table(tally) AS _cell JOIN query_table(totals) AS _total
     ON _cell.segment IS NOT DISTINCT FROM _total.segment
 WHERE cut IS NOT NULL AND true_mass + false_mass > 0
@@ -128,7 +130,8 @@ _terms AS (
         _gini_gap(_step) AS gap
     FROM (
         SELECT _steps.*, positive_mass, negative_mass
-        FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps JOIN _totals USING (id)
+        FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps
+        JOIN _totals USING (id)
         WHERE negative_mass > 0
     ) AS _step
 )
@@ -154,7 +157,8 @@ FROM (
     ])
     ORDER BY segment ASC NULLS LAST
 );
-COMMENT ON MACRO TABLE gini_by IS 'One row per segment with the fields of gini_summary, and ks. For large data: it spills to disk. segments is a list of column names.';
+COMMENT ON MACRO TABLE gini_by IS
+    'The fields of gini_summary, and ks, for each value of a list of columns. It spills to disk.';
 
 CREATE OR REPLACE MACRO gini_curve(
     source, score, label, segments := [], higher := 'riskier', weight := NULL, frequency := NULL
@@ -165,7 +169,8 @@ _totals AS MATERIALIZED (FROM _gini_totals(_tally)),
 _points AS (
     SELECT id, NULL AS cut, 0 AS true_upto, 0 AS false_upto FROM _totals
     UNION ALL
-    SELECT id, cut, true_upto, false_upto FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
+    SELECT id, cut, true_upto, false_upto
+    FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
 )
 SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
 FROM (
@@ -174,7 +179,8 @@ FROM (
         cut AS threshold,
         _gini_clip(_gini_ratio(false_upto, negative_mass), 0, 1) AS fpr,
         _gini_clip(_gini_ratio(true_upto, positive_mass), 0, 1) AS tpr,
-        _gini_clip(_gini_ratio(true_upto + false_upto, positive_mass + negative_mass), 0, 1) AS population,
+        _gini_clip(_gini_ratio(true_upto + false_upto, positive_mass + negative_mass), 0, 1)
+            AS population,
         _gini_ratio(tpr, population) AS lift
     FROM _points JOIN _totals USING (id)
     WHERE _gini_is_riskier(higher) IS NOT NULL
@@ -184,4 +190,5 @@ FROM (
         if(higher = 'riskier', cut, NULL) DESC NULLS FIRST,
         if(higher = 'riskier', NULL, cut) ASC NULLS FIRST
 );
-COMMENT ON MACRO TABLE gini_curve IS 'ROC, CAP and lift points per segment, one for each distinct score, riskiest first after the origin.';
+COMMENT ON MACRO TABLE gini_curve IS
+    'ROC, CAP and lift points per segment: the origin, then each distinct score, riskiest first.';

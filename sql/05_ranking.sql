@@ -1,0 +1,160 @@
+-- gini_frame 5 of 7: the aggregate macros that measure ranking. They hold each group in memory.
+
+CREATE OR REPLACE MACRO _gini_classes_of(score, label, higher, w, f) AS
+    _gini_classes(_gini_score(score), _gini_label(label), _gini_is_riskier(higher), w, f);
+
+-- The sum of one field over a list of structs.
+CREATE OR REPLACE MACRO _gini_total(terms, name) AS
+    coalesce(list_sum(list_transform(terms, lambda _term: _term[name])), 0);
+
+-- The mean over the positives, given each one's mass times its value; NULL without both classes.
+CREATE OR REPLACE MACRO _gini_mean(_classes, weighted) AS
+    CASE WHEN _classes.negative.mass > 0 THEN list_sum(weighted) / _classes.positive.mass END;
+
+CREATE OR REPLACE MACRO _gini_add_pairs(terms) AS list_transform([terms], lambda _terms: {
+    concordant: _gini_total(_terms, 'concordant'),
+    discordant: _gini_total(_terms, 'discordant'),
+    tied: _gini_total(_terms, 'tied')
+})[1];
+
+-- The pair counts, in the type of `unit`.
+CREATE OR REPLACE MACRO _gini_count_pairs(_classes, unit) AS _gini_add_pairs(list_transform(
+    _gini_placements(_classes),
+    lambda _p: _gini_pair_terms(
+        cast_to_type((_p).mass, unit),
+        cast_to_type((_p).above, unit),
+        cast_to_type((_p).upto, unit),
+        cast_to_type(coalesce(_classes.negative.mass, 0), unit)
+    )
+));
+
+CREATE OR REPLACE MACRO _gini_ratios_of(score, label, higher, w, f) AS list_transform(
+    list_transform(
+        _gini_classes_of(score, label, higher, w, f), lambda _c: _gini_count_pairs(_c, 1::DOUBLE)),
+    lambda _counts: _gini_ratios(_counts)
+)[1];
+
+CREATE OR REPLACE MACRO gini_u(
+    score, label, higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_ratios_of(score, label, higher, weight, frequency).u;
+COMMENT ON MACRO gini_u IS
+    'Mann-Whitney U of the positives: the concordant pairs plus half the tied ones.';
+
+CREATE OR REPLACE MACRO gini_auc(
+    score, label, higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_ratios_of(score, label, higher, weight, frequency).auc;
+COMMENT ON MACRO gini_auc IS
+    'Area under the ROC curve: the share of positive-negative pairs ranked rightly, ties as half.';
+
+CREATE OR REPLACE MACRO gini(
+    score, label, higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_ratios_of(score, label, higher, weight, frequency).gini;
+COMMENT ON MACRO gini IS 'Gini of a risk score (accuracy ratio): 2 AUC - 1, from -1 to 1.';
+
+-- The unit's type follows the weight's: without one, constant_or_null is an untyped NULL.
+CREATE OR REPLACE MACRO gini_pairs(
+    score, label, higher := 'riskier', weight := NULL, frequency := NULL
+) AS list_transform(
+    [struct_insert(
+        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        unit := coalesce(constant_or_null(1::DOUBLE, any_value(weight)), 1::HUGEINT)
+    )],
+    lambda _c: _gini_count_pairs(_c, (_c).unit)
+)[1];
+COMMENT ON MACRO gini_pairs IS
+    'Struct of the concordant, discordant and tied pairs: HUGEINT, or DOUBLE with a weight.';
+
+CREATE OR REPLACE MACRO gini_ks(
+    score, label, higher := 'riskier', weight := NULL, frequency := NULL
+) AS list_transform(
+    _gini_classes_of(score, label, higher, weight, frequency),
+    lambda _c: list_max(list_transform(_gini_steps(_c), lambda _s: _gini_gap(_s)))
+)[1];
+COMMENT ON MACRO gini_ks IS
+    'Kolmogorov-Smirnov statistic: the largest gap between the true and false positive rates.';
+
+CREATE OR REPLACE MACRO gini_capture(
+    score, label, top, higher := 'riskier', weight := NULL, frequency := NULL
+) AS list_transform(
+    [struct_insert(
+        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        share := _gini_share('top', top)
+    )],
+    lambda _c: _gini_mean(_c, list_transform(
+        _gini_steps(_c),
+        lambda _s: (_s).mass * _gini_share_before(
+            (_c).share * ((_s).positive_mass + (_s).negative_mass),
+            (_s).true_above + (_s).false_above,
+            (_s).true_upto + (_s).false_upto
+        )
+    ))
+)[1];
+COMMENT ON MACRO gini_capture IS
+    'Share of the positives in the riskiest `top` share of the population, ties pro rata.';
+
+-- The area that a step from FPR `start` to `finish` has before FPR `cut`, per unit of its height.
+CREATE OR REPLACE MACRO _gini_area_before(cut, start, finish) AS list_transform(
+    [_gini_share_before(cut, start, finish)],
+    lambda _share: _share * (cut - start - _share * (finish - start) / 2)
+)[1];
+
+CREATE OR REPLACE MACRO _gini_mcclish(area, cut) AS
+    (1 + (area - cut * cut / 2) / (cut - cut * cut / 2)) / 2;
+
+CREATE OR REPLACE MACRO gini_partial_auc(
+    score, label, max_fpr, standardize := true,
+    higher := 'riskier', weight := NULL, frequency := NULL
+) AS list_transform(
+    [struct_insert(
+        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        cut := _gini_share('max_fpr', max_fpr),
+        is_standard := _gini_flag('standardize', standardize)
+    )],
+    lambda _c: list_transform(
+        [_gini_mean(_c, list_transform(
+            _gini_placements(_c),
+            lambda _p: (_p).mass * _gini_area_before(
+                (_c).cut, (_p).above / (_c).negative.mass, (_p).upto / (_c).negative.mass)
+        ))],
+        lambda _area: if((_c).is_standard, _gini_mcclish(_area, (_c).cut), _area)
+    )[1]
+)[1];
+COMMENT ON MACRO gini_partial_auc IS
+    'Area under the ROC curve up to max_fpr, as McClish standardises it unless told not to.';
+
+-- Σ loss · (mass below - mass above), ranking by the field called `name`.
+CREATE OR REPLACE MACRO _gini_concentration(_losses, name, _among) AS list_sum(list_transform(
+    _gini_place(list_transform(_losses, lambda _case: _case[name]), _among),
+    lambda _p, _index: _losses[_index].loss * (_among.mass - (_p).above - (_p).upto)
+));
+
+CREATE OR REPLACE MACRO _gini_normalized(risk, outcome, is_riskier, w, f) AS list_transform(
+    list_transform(
+        [{
+            actual: _gini_sample(risk, outcome IS NOT NULL, w, f),
+            ideal: _gini_sample(outcome, risk IS NOT NULL, w, f),
+            losses: list({actual: risk, ideal: outcome, loss: outcome * _gini_mass(w, f)})
+                FILTER (outcome <> 0 AND risk IS NOT NULL),
+            is_riskier: is_riskier
+        }],
+        lambda _s: {
+            actual: _gini_ranking((_s).actual, (_s).is_riskier),
+            ideal: _gini_ranking((_s).ideal, true),
+            losses: (_s).losses
+        }
+    ),
+    lambda _c: CASE WHEN (_c).ideal.scores[1] <> (_c).ideal.scores[-1] THEN list_transform(
+        [_gini_ratio(
+            _gini_concentration((_c).losses, 'actual', (_c).actual),
+            _gini_concentration((_c).losses, 'ideal', (_c).ideal)
+        )],
+        lambda _ratio: _gini_clip(_ratio, -1, 1)
+    )[1] END
+)[1];
+
+CREATE OR REPLACE MACRO gini_normalized(
+    score, outcome, higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_normalized(
+    _gini_score(score), _gini_outcome(outcome), _gini_is_riskier(higher), weight, frequency);
+COMMENT ON MACRO gini_normalized IS
+    'The insurers'' normalized Gini for a continuous outcome: a loss per unit of weight.';
