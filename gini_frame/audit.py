@@ -10,11 +10,11 @@ import polars as pl
 from gini_frame import macros, reference
 from gini_frame.diagnosis import likely_cause
 from gini_frame.expr import functions
-from gini_frame.expr.cases import Column
-from gini_frame.rules import Higher, InputError
+from gini_frame.rules import Column, Higher, InputError
 from gini_frame.tables import engines
 from gini_frame.tables.engines import Data
-from gini_frame.tables.table import By, Table, as_list, match_types, open_table, require_column
+from gini_frame.tables.keys import check_comparable, match_types
+from gini_frame.tables.table import By, Table, as_list, open_table, require_column
 from gini_frame.tables.tally import WHOLE
 
 _COLUMNS = ("engine", "value", "reference", "ok")
@@ -122,14 +122,15 @@ def _metric(claimed: Data, table: Table) -> str:
 
 def _with_claims(table: Table, segments: pl.DataFrame, claimed: Data, metric: str) -> pl.DataFrame:
     keys, constant = list(table.keys), pl.lit(0).alias(WHOLE)
-    claims = engines.collect(engines.select(claimed, {**table.keys, "value": metric}))
-    if not (claims.schema["value"].is_numeric() or claims.schema["value"] == pl.Null):
+    claims = engines.collect(engines.select(claimed, table.keys, {"value": metric}))
+    if not (claims.schema["value"].is_numeric()):
         raise InputError(f"claimed '{metric}' is {claims.schema['value']}; cast it to a number")
     if claims.height > (claims.select(keys).n_unique() if keys else 1):
         raise InputError("claimed has several rows for one segment; name all its keys in by")
     claims = claims.with_columns(pl.col("value").cast(pl.Float64).fill_nan(None)).with_columns(
         constant
     )
+    check_comparable(segments, claims, table.keys)
     segments, claims = match_types(segments.with_columns(constant), claims, keys)
     return segments.join(claims, [*keys, WHOLE], "full", coalesce=True, nulls_equal=True)
 

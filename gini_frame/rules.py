@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
+Column: TypeAlias = str | pl.Expr
 Higher: TypeAlias = Literal["riskier", "safer"]
 Interval: TypeAlias = Literal["auto", "delong"]
 Role: TypeAlias = Literal[
@@ -68,7 +69,7 @@ def complaint(role: Role, name: str) -> tuple[str, str]:
     return f"{role} '{name}' must be {rule.demand}, not ", f"; {rule.remedy.format(name)}"
 
 
-def given(inputs: Mapping[Role, str | pl.Expr | None]) -> dict[Role, str | pl.Expr]:
+def given(inputs: Mapping[Role, Column | None]) -> dict[Role, Column]:
     """The inputs that the caller gave."""
     for role, column in inputs.items():
         if not isinstance(column, str | pl.Expr) and (column is not None or role not in OPTIONAL):
@@ -82,7 +83,7 @@ def read(lib: Any, role: Role, name: str, column: AnyExpr, dtype: Any) -> AnyExp
 
     A score keeps its NaN, which `presence` finds without copying the column.
     """
-    if str(dtype) == "Null":  # Narwhals has no such type to compare with.
+    if str(dtype) == "Null":
         return column.cast(lib.Float64)
     if dtype == lib.Boolean and role not in ("weight", "frequency", "baseline_gini"):
         column = column.cast(pl.Int8 if lib is pl else lib.Int32)  # PostgreSQL allows no less.

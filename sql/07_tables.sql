@@ -67,6 +67,11 @@ WINDOW
     from_top AS (PARTITION BY id ORDER BY cut DESC ROWS UNBOUNDED PRECEDING),
     from_bottom AS (PARTITION BY id ORDER BY cut ASC ROWS UNBOUNDED PRECEDING);
 
+-- The ranks come from a second read of the source, which must fit the totals of the first.
+CREATE OR REPLACE MACRO _gini_check_steady(is_steady) AS CASE WHEN is_steady THEN true ELSE error(
+    'the source gave other rows on a second read, as a sample does; store it in a table first'
+) END;
+
 -- Each segment's sums. The steps come by one of two routes, chosen on the first rows: a tally where
 -- scores repeat or rows have weights, else ranks, which are three times as fast on distinct scores.
 -- Both are exact on any data, and the route not taken gets no rows.
@@ -108,10 +113,12 @@ _among_positives AS (
         SELECT
             id, positives,
             positives + negatives AS size,
-            round(share_not_higher * size)::BIGINT AS not_higher,
+            share_not_higher * size AS reach,
+            round(reach)::BIGINT AS not_higher,
             if(higher = 'riskier', size - not_higher, lower) AS above,
             if(higher = 'riskier', size - lower, not_higher) AS upto
         FROM _among_all JOIN _totals USING (id)
+        WHERE _gini_check_steady(abs(reach - not_higher) < 1e-3)
     )
     WINDOW riskiest_first AS (PARTITION BY id ORDER BY above ASC)
 ),
@@ -127,7 +134,8 @@ _terms AS (
         id,
         unnest(_gini_pair_terms(mass, false_above, false_upto, negative_mass)),
         unnest(_gini_moment_terms(_step)),
-        _gini_gap(_step) AS gap
+        _gini_gap(_step) AS gap,
+        mass AS placed
     FROM (
         SELECT _steps.*, positive_mass, negative_mass
         FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps
@@ -135,10 +143,12 @@ _terms AS (
         WHERE negative_mass > 0
     ) AS _step
 )
-SELECT * EXCLUDE (id)
+SELECT * EXCLUDE (id, placed)
 FROM _totals LEFT JOIN (
     SELECT id, sum(COLUMNS(* EXCLUDE (id, gap))), max(gap) AS ks FROM _terms GROUP BY id
-) USING (id);
+) USING (id)
+WHERE _gini_check_steady(
+    (SELECT by_tally FROM _route) IS NOT false OR negatives = 0 OR coalesce(placed, 0) = positives);
 
 CREATE OR REPLACE MACRO gini_by(
     source, score, label, segments := [], level := 0.95, "interval" := 'auto',

@@ -138,6 +138,29 @@ def test_a_segment_named_like_a_result_is_refused(con, loans, macro, key):
         TableMacro(con).figures(loans.rename({"product": key}), "pd", "bad", by=[key], macro=macro)
 
 
+@pytest.mark.parametrize("sample", ["USING SAMPLE 4000 ROWS", "WHERE random() < 0.5"])
+def test_a_source_that_changes_between_reads_is_refused(con, loans, sample):
+    load(con, loans)
+    with pytest.raises(duckdb.Error, match="store it in a table first"):
+        gf.report(con.sql(f"FROM loans {sample}"), "pd", "bad", by="month")
+
+
+def test_a_bad_value_inside_a_transaction_keeps_its_message():
+    con = duckdb.connect()
+    con.execute("CREATE TABLE t AS SELECT 1 AS s, 2 AS y; BEGIN")
+    with pytest.raises((gf.InputError, duckdb.InvalidInputException), match="must be 0 or 1"):
+        gf.report(con.table("t"), "s", "y")
+
+
+def test_intervals_as_scores_and_keys(con, loans):
+    rows = loans.select(
+        "bad", age=pl.duration(days="points"), term=pl.duration(days=pl.col("loan_id") % 2)
+    )
+    for function in (gf.report, gf.curve, gf.check):
+        found, expected = (function(t, "age", "bad", by="term") for t in (load(con, rows), rows))
+        assert_frame_equal(found, expected)
+
+
 def test_a_misspelt_segment_is_an_error(con, loans):
     with pytest.raises(duckdb.Error, match="prodcut"):
         TableMacro(con).figures(loans, "pd", "bad", by=["prodcut"])

@@ -155,6 +155,34 @@ def test_keys_keep_their_types(loans):
         assert gf.report(table, "pd", "bad", by=by).select(by).schema == loans.select(by).schema
 
 
+def test_pandas_periods_and_ordered_numbers_keep_their_meaning(loans):
+    table = loans.with_columns(band=pl.col("loan_id") % 2).to_pandas()
+    table["month"] = table["month"].dt.to_period("M")
+    table["band"] = table["band"].astype("category").cat.as_ordered()
+    found = gf.report(table, "pd", "bad", time="month", by="band")
+    assert found.select("month", "band").row(1) == (date(2023, 1, 1), 1)
+
+
+@pytest.mark.parametrize(
+    "as_table", ["polars", "pandas", "arrow", "duckdb-relation"], indirect=True
+)
+def test_an_extract_with_no_outcomes_yet(as_table):
+    found = gf.report(as_table(BASE.with_columns(label=None)), "score", "label")
+    assert found.select("missing", "status").row(0) == (4, "no_data")
+
+
+@pytest.mark.parametrize("as_table", ["polars", "duckdb-relation", "spark"], indirect=True)
+def test_a_nan_key_is_not_a_null_key(as_table):
+    frame = BASE.with_columns(key=pl.Series([float("nan"), float("nan"), None, None]))
+    assert gf.report(as_table(frame), "score", "label", by="key")["gini"].to_list() == [1, 1]
+
+
+def test_a_baseline_whose_keys_cannot_match_is_refused(loans):
+    development = loans.with_columns(pl.col("month").dt.year())
+    with pytest.raises(gf.InputError, match="'month' is Date in one table but Int32"):
+        gf.report(loans, "pd", "bad", by="month", baseline=development)
+
+
 def test_an_expression_as_the_label(loans):
     found = gf.report(loans.to_pandas(), "pd", ~pl.col("bad"))
     assert -found["gini"].item() == gini_of(loans)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import polars as pl
 
 from gini_frame import rules
-from gini_frame.rules import Higher, Role
-
-Column: TypeAlias = str | pl.Expr
+from gini_frame.rules import Column, Higher, Role
 
 
 @dataclass(frozen=True)

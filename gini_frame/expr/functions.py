@@ -8,9 +8,9 @@ import polars as pl
 
 from gini_frame import formulas, rules
 from gini_frame.expr import inference, sums
-from gini_frame.expr.cases import Cases, Column, aggregate
-from gini_frame.expr.placements import grow, pick
-from gini_frame.rules import Higher, Interval
+from gini_frame.expr.cases import Cases, aggregate
+from gini_frame.expr.state import grow, pick
+from gini_frame.rules import Column, Higher, Interval
 
 field = pl.field
 
@@ -89,7 +89,7 @@ def pairs(
     def statistic(cases: Cases) -> pl.Expr:
         return pick(sums.pairs(cases, exact=True), *formulas.PAIRS)
 
-    return _aggregate(statistic, score, label, higher, weight, frequency)
+    return _against_label(statistic, score, label, higher, weight, frequency)
 
 
 def summary(
@@ -120,7 +120,7 @@ def summary(
         state = inference.intervals(inference.estimates(sums.everything(cases)), level, interval)
         return pick(state, *inference.SUMMARY_FIELDS)
 
-    return _aggregate(statistic, score, label, higher, weight, frequency)
+    return _against_label(statistic, score, label, higher, weight, frequency)
 
 
 def compare(
@@ -199,7 +199,7 @@ def u_test(
     def statistic(cases: Cases) -> pl.Expr:
         return inference.u_test(sums.pairs_and_ties(cases))
 
-    return _aggregate(statistic, score, label, higher, None, frequency)
+    return _against_label(statistic, score, label, higher, None, frequency)
 
 
 def ks(
@@ -211,7 +211,7 @@ def ks(
     frequency: Column | None = None,
 ) -> pl.Expr:
     """Kolmogorov-Smirnov: the largest |TPR - FPR| between distinct scores. See `auc`."""
-    return _aggregate(
+    return _against_label(
         lambda cases: sums.ks(cases).struct.field("ks"), score, label, higher, weight, frequency
     )
 
@@ -234,7 +234,7 @@ def capture(
     def statistic(cases: Cases) -> pl.Expr:
         return sums.capture(cases, float(top)).struct.field("capture")
 
-    return _aggregate(statistic, score, label, higher, weight, frequency)
+    return _against_label(statistic, score, label, higher, weight, frequency)
 
 
 def partial_auc(
@@ -260,7 +260,7 @@ def partial_auc(
         area, chance = sums.partial_area(cases, limit).struct.field("area"), limit * limit / 2
         return (1 + (area - chance) / (limit - chance)) / 2 if standardize else area
 
-    return _aggregate(statistic, score, label, higher, weight, frequency)
+    return _against_label(statistic, score, label, higher, weight, frequency)
 
 
 def normalized(
@@ -291,7 +291,7 @@ def all_sums(
     def statistic(cases: Cases) -> pl.Expr:
         return pick(sums.everything(cases), *formulas.SUMS)
 
-    return _aggregate(statistic, score, label, higher, weight, frequency)
+    return _against_label(statistic, score, label, higher, weight, frequency)
 
 
 def _of_pairs(
@@ -303,12 +303,12 @@ def _of_pairs(
     frequency: Column | None,
 ) -> pl.Expr:
     formula = formulas.ratios(pl, field)[ratio]
-    return _aggregate(
+    return _against_label(
         lambda cases: _evaluate(sums.pairs(cases), formula), score, label, higher, weight, frequency
     )
 
 
-def _aggregate(
+def _against_label(
     statistic: Callable[[Cases], pl.Expr],
     score: Column,
     label: Column,

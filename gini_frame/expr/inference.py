@@ -8,7 +8,7 @@ from statistics import NormalDist
 import polars as pl
 
 from gini_frame import formulas
-from gini_frame.expr.placements import grow, pick
+from gini_frame.expr.state import grow, pick
 from gini_frame.formulas import CLASSES, ROUNDING, nonzero
 from gini_frame.rules import Interval
 

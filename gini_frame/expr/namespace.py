@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec
 import polars as pl
 
 from gini_frame.expr import functions
-from gini_frame.expr.cases import Column
+from gini_frame.rules import Column
 
 Options = ParamSpec("Options")
 

@@ -1,22 +1,15 @@
-"""Where each case stands in the other class: the one place where Polars sorts and searches.
-
-A group's state is one struct of lists, grown step by step, for two reasons. A field is computed
-once, whereas a sub-expression that is repeated inside `agg` is computed again. And arithmetic on
-lists runs over all groups at once, where most other functions run group after group.
-"""
+"""Where each case stands in the other class: the expressions' one sort and search."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TypeAlias
 
 import polars as pl
 
+from gini_frame.expr.state import Step, grow, start, together
 from gini_frame.rules import Higher
-
-Step: TypeAlias = Mapping[str, pl.Expr]
 
 
 @dataclass(frozen=True)
@@ -44,7 +37,7 @@ class Sample:
             # `list.sort` sorts values; `Expr.sort` and `rank` sort indices, at twice the cost.
             steps = [{"score": lists["score"].list.sort(descending=descending)}]
         else:
-            rows = _struct(columns).filter(self.rows)
+            rows = start(columns).filter(self.rows)
             rows = rows.sort_by(self.score.filter(self.rows), descending=descending)
             steps = [
                 {"rows": rows.implode()},
@@ -104,28 +97,9 @@ def place(placements: Iterable[Placement], **extra: pl.Expr) -> pl.Expr:
     """The state that holds `placements`, their samples and the `extra` aggregates."""
     placements = list(placements)
     samples = {s.name: s for p in placements for s in (p.placed, p.among)}.values()
-    first, *rest = map(_merge, zip_longest(*(s.steps() for s in samples), fillvalue={}))
-    state = _struct({**first, **extra})
-    return grow(state, *rest, _merge(p.step() for p in placements))
-
-
-def grow(state: pl.Expr, *steps: Step) -> pl.Expr:
-    for step in steps:
-        state = state.struct.with_fields(**step)
-    return state
-
-
-def pick(state: pl.Expr, *names: str) -> pl.Expr:
-    # Arithmetic belongs in `grow`: inside `struct.eval`, Polars 2.2 loses the fields of a - b * c.
-    return state.struct.eval(pl.field(list(names)))
-
-
-def _struct(fields: Step) -> pl.Expr:
-    return pl.struct(expr.alias(name) for name, expr in fields.items())
-
-
-def _merge(steps: Iterable[Step]) -> Step:
-    return {name: expr for step in steps for name, expr in step.items()}
+    first, *rest = map(together, zip_longest(*(s.steps() for s in samples), fillvalue={}))
+    state = start({**first, **extra})
+    return grow(state, *rest, together(p.step() for p in placements))
 
 
 def _values(lists: pl.Expr) -> pl.Expr:

@@ -7,9 +7,12 @@ from dataclasses import replace
 import polars as pl
 
 from gini_frame.expr.cases import Cases
-from gini_frame.expr.placements import Placement, Sample, Step, grow, place
+from gini_frame.expr.placements import Placement, Sample, place
+from gini_frame.expr.state import Step, grow
 from gini_frame.formulas import CLASSES, nonzero
 from gini_frame.rules import Higher
+
+_RATES = ("fpr_above", "fpr_upto", "tpr_above", "tpr_upto")
 
 
 class Roc:
@@ -23,16 +26,16 @@ class Roc:
             )
             for side, rows in cases.classes.items()
         )
-        self.false = Placement(self.positive, self.negative)
-        self.true = Placement(self.positive, self.positive)
+        self.among_negatives = Placement(self.positive, self.negative)
+        self.among_positives = Placement(self.positive, self.positive)
 
     def rates(self) -> Step:
         """The false and true positive rates at both ends of each step."""
         return {
-            "fpr_above": self.false.above() / self.negative.total(),
-            "fpr_upto": self.false.upto() / self.negative.total(),
-            "tpr_above": self.true.above() / self.positive.total(),
-            "tpr_upto": self.true.upto() / self.positive.total(),
+            "fpr_above": self.among_negatives.above() / self.negative.total(),
+            "fpr_upto": self.among_negatives.upto() / self.negative.total(),
+            "tpr_above": self.among_positives.above() / self.positive.total(),
+            "tpr_upto": self.among_positives.upto() / self.positive.total(),
         }
 
     def mean(self, values: pl.Expr) -> pl.Expr:
@@ -43,7 +46,7 @@ class Roc:
 
 def pairs(cases: Cases, *, exact: bool = False) -> pl.Expr:
     roc = Roc(cases)
-    return _count_pairs(place([roc.false]), roc, exact=exact)
+    return _count_pairs(place([roc.among_negatives]), roc, exact=exact)
 
 
 def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
@@ -56,18 +59,18 @@ def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
         mass = positive["mass"].cast(pl.List(counter))
         return (mass * ahead if positive.amounts else ahead).list.sum()
 
-    everything = positive.total().cast(counter) * negative.total().cast(counter)
+    all_pairs = positive.total().cast(counter) * negative.total().cast(counter)
     discordant, not_concordant = pl.field("discordant"), pl.field("not_concordant")
     counts = {
-        "concordant": (everything - not_concordant).clip(0),  # Weights can round below zero.
+        "concordant": (all_pairs - not_concordant).clip(0),  # Weights can round below zero.
         "discordant": discordant,
         "tied": not_concordant - discordant,
     }
     return grow(
         state,
         {
-            "discordant": total(roc.false.above(dtype=counter)),
-            "not_concordant": total(roc.false.upto(dtype=counter)),
+            "discordant": total(roc.among_negatives.above(dtype=counter)),
+            "not_concordant": total(roc.among_negatives.upto(dtype=counter)),
         },
         {name: count if exact else count.cast(pl.Float64) for name, count in counts.items()},
     )
@@ -77,9 +80,9 @@ def everything(cases: Cases, **extra: pl.Expr) -> pl.Expr:
     """All of `formulas.SUMS`."""
     roc = Roc(cases, "square")
     positive, negative = roc.positive, roc.negative
-    state = place([roc.false, roc.true], **_counts(cases), **extra)
-    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, roc.rates())
-    above, upto = roc.false.above("square"), roc.false.upto("square")
+    state = place([roc.among_negatives, roc.among_positives], **_counts(cases), **extra)
+    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, _RATES)
+    above, upto = roc.among_negatives.above("square"), roc.among_negatives.upto("square")
     # The negatives' moments follow from the positives' steps, so negatives are never placed.
     first, miss = above + upto, pl.field("miss")
     second = above * (4 - 3 * tpr_above - tpr_upto) + upto * (4 - tpr_above - 3 * tpr_upto)
@@ -123,12 +126,14 @@ def _sizes(cases: Cases, *samples: Sample) -> Step:
 
 def ks(cases: Cases) -> pl.Expr:
     roc = Roc(cases)
-    return grow(place([roc.false, roc.true]), roc.rates(), {"ks": _widest_gap(roc)})
+    return grow(
+        place([roc.among_negatives, roc.among_positives]), roc.rates(), {"ks": _widest_gap(roc)}
+    )
 
 
 def _widest_gap(roc: Roc) -> pl.Expr:
     """TPR - FPR peaks at the end of a positive's step, and FPR - TPR at the start of one."""
-    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, roc.rates())
+    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, _RATES)
     gap = pl.max_horizontal((tpr_upto - fpr_upto).list.max(), (fpr_above - tpr_above).list.max())
     return pl.when(roc.negative.total() > 0).then(gap)
 
@@ -136,9 +141,12 @@ def _widest_gap(roc: Roc) -> pl.Expr:
 def capture(cases: Cases, top: float) -> pl.Expr:
     roc = Roc(cases)
     cut = top * (roc.positive.total() + roc.negative.total())
-    start, end = roc.true.above() + roc.false.above(), roc.true.upto() + roc.false.upto()
+    start, end = (
+        roc.among_positives.above() + roc.among_negatives.above(),
+        roc.among_positives.upto() + roc.among_negatives.upto(),
+    )
     captured = roc.mean(_share_before(cut, start, end))
-    return grow(place([roc.false, roc.true]), {"capture": captured.clip(0, 1)})
+    return grow(place([roc.among_negatives, roc.among_positives]), {"capture": captured.clip(0, 1)})
 
 
 def partial_area(cases: Cases, max_fpr: float) -> pl.Expr:
@@ -146,8 +154,11 @@ def partial_area(cases: Cases, max_fpr: float) -> pl.Expr:
     start, end, share = pl.field("start"), pl.field("end"), pl.field("share")
     negatives = roc.negative.total()
     return grow(
-        place([roc.false]),
-        {"start": roc.false.above() / negatives, "end": roc.false.upto() / negatives},
+        place([roc.among_negatives]),
+        {
+            "start": roc.among_negatives.above() / negatives,
+            "end": roc.among_negatives.upto() / negatives,
+        },
         {"share": _share_before(pl.lit(max_fpr), start, end)},
         {"area": roc.mean(share * (max_fpr - start - share * (end - start) * 0.5))},
     )
@@ -166,10 +177,10 @@ def pairs_and_ties(cases: Cases) -> pl.Expr:
     p, n, t = pl.field("p"), pl.field("n"), pl.field("t")
     # (p + n)³ = p (p² + 3pn + 3n²) + n · n²: one term for each positive, one for each negative.
     return grow(
-        _count_pairs(place([roc.false, roc.true, peers]), roc),
+        _count_pairs(place([roc.among_negatives, roc.among_positives, peers]), roc),
         {
-            "p": roc.true.upto() - roc.true.above(),
-            "n": roc.false.upto() - roc.false.above(),
+            "p": roc.among_positives.upto() - roc.among_positives.above(),
+            "n": roc.among_negatives.upto() - roc.among_negatives.above(),
             "t": peers.upto() - peers.above(),
         },
         {
@@ -201,9 +212,9 @@ def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
     positive, negative = samples.values()
 
     def gini(name: str) -> pl.Expr:
-        everything = positive.total() * negative.total()
+        all_pairs = positive.total() * negative.total()
         misses = positive.sum(placements[name, "positive"].both_ends())
-        return ((everything - misses) / nonzero(pl, everything)).clip(-1, 1)
+        return ((all_pairs - misses) / nonzero(pl, all_pairs)).clip(-1, 1)
 
     gaps: dict[str, pl.Expr] = {}
     spreads: dict[str, pl.Expr] = {}

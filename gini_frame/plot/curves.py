@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from gini_frame.expr.cases import Column
 from gini_frame.plot.style import COLOURS, GREY, MAX_MARKS, Chart, altair, limit
-from gini_frame.rules import Higher
+from gini_frame.rules import Column, Higher
 from gini_frame.tables import curves
 from gini_frame.tables.engines import Data
 from gini_frame.tables.labels import segment_names

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame.expr.cases import Column
 from gini_frame.plot.style import BLUE, COLOURS, GREY, RED, Chart, altair, limit
-from gini_frame.rules import Higher, InputError
+from gini_frame.rules import Column, Higher, InputError
 from gini_frame.tables import engines
 from gini_frame.tables.attribution import EFFECTS
 from gini_frame.tables.engines import Data

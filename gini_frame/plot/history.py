@@ -6,8 +6,9 @@ import polars as pl
 
 from gini_frame.plot.style import BLUE, MAX_MARKS, RED, Chart, altair, limit
 from gini_frame.rules import InputError
+from gini_frame.tables.keys import join
 from gini_frame.tables.labels import key_columns, segment_names
-from gini_frame.tables.table import join, require_column
+from gini_frame.tables.table import require_column
 
 MAX_PANELS = 36
 

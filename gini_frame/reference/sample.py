@@ -37,6 +37,7 @@ class Sample:
         self.is_riskier = higher == "riskier"
         self.cases: list[Case] = []
         self.missing = 0
+        self._odd_label: Exact | None = None
         weight, frequency = ([1] * len(score) if x is None else x for x in (weight, frequency))
         for row, (s, y, w, f) in enumerate(zip(score, label, weight, frequency, strict=True)):
             y, w, f = _exact("label", y), _exact("weight", w), _exact("frequency", f)
@@ -44,6 +45,8 @@ class Sample:
                 raise ValueError(f"score {s!r} is text, which has no risk order; give numbers")
             if w is not None and w < 0:
                 raise ValueError(f"weight must not be negative, as {float(w)} is; correct it")
+            if y not in (0, 1, None):
+                self._odd_label = y
             if f is not None and (f < 0 or not isinstance(f, int)):
                 raise ValueError(f"frequency must be a count, not {float(f)}; pass it as weight")
             if w == 0 or f == 0:
@@ -56,9 +59,8 @@ class Sample:
     @cached_property
     def classes(self) -> tuple[list[Case], list[Case]]:
         """The positives and the negatives."""
-        for case in self.cases:
-            if case.outcome not in (0, 1):
-                raise ValueError(f"label must be 0 or 1, not {case.outcome}; write label == 1")
+        if self._odd_label is not None:
+            raise ValueError(f"label must be 0 or 1, not {self._odd_label}; write label == 1")
         return [c for c in self.cases if c.outcome], [c for c in self.cases if not c.outcome]
 
     @cached_property
@@ -81,6 +83,7 @@ class Sample:
 
     def restricted(self, rows: Container[int]) -> Sample:
         part = Sample([], [], higher="riskier" if self.is_riskier else "safer")
+        part._odd_label = self._odd_label
         part.cases = [case for case in self.cases if case.row in rows]
         return part
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame.expr.cases import Column
-from gini_frame.rules import Higher
+from gini_frame.rules import Column, Higher
 from gini_frame.tables.cells import SIDES, count_cells
 from gini_frame.tables.engines import Data
-from gini_frame.tables.table import By, Table, as_list, join, match_types, open_table
+from gini_frame.tables.keys import check_comparable, join, match_types
+from gini_frame.tables.table import By, Table, as_list, open_table
 from gini_frame.tables.tally import WHOLE
 
 EFFECTS = ("within", "between", "mix", "entered", "left")
@@ -60,8 +60,11 @@ def explain(
         _open(data, score, label, segment, by, higher, weight, frequency, _EFFECT_COLUMNS)
         for data in (before, after)
     ]
-    groups = [*list(tables[0].keys)[:-1], WHOLE]
-    samples = match_types(*map(count_cells, tables), [*groups, *SIDES])  # type: ignore[call-arg,arg-type]
+    by_keys = dict(list(tables[0].keys.items())[:-1])
+    groups = [*by_keys, WHOLE]
+    old, new = map(count_cells, tables)
+    check_comparable(old, new, {**by_keys, SIDES[0]: segment})
+    samples = match_types(old, new, [*groups, *SIDES])
     fates = _fates(samples, groups)
     cells = _cell_effects(samples, groups)
     for side in SIDES:

@@ -15,7 +15,8 @@ from gini_frame.rules import InputError
 from gini_frame.tables import engines, tally
 from gini_frame.tables.counting import score_edges
 from gini_frame.tables.engines import Frame
-from gini_frame.tables.table import Table, join
+from gini_frame.tables.keys import join
+from gini_frame.tables.table import Table
 from gini_frame.tables.tally import WHOLE
 
 MAX_SEGMENTS = 1000

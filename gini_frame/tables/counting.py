@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from math import isfinite
 from typing import Any, TypeAlias
 
@@ -10,10 +11,10 @@ import duckdb
 import narwhals as nw
 import polars as pl
 
-from gini_frame import formulas, macros
+from gini_frame import formulas
 from gini_frame.expr import functions
 from gini_frame.rules import OPTIONAL, InputError
-from gini_frame.tables import engines, tally
+from gini_frame.tables import engines, relations, tally
 from gini_frame.tables.table import Table
 
 Keys: TypeAlias = Mapping[str, nw.Expr]
@@ -48,7 +49,8 @@ def counter_for(table: Table, passes: int) -> Counter:
         ):
             # The engine met a bad value under our alias. Say it again in the caller's terms.
             try:
-                table.check_values()
+                with suppress(duckdb.TransactionException):
+                    table.check_values()
             except InputError as error:
                 raise error from None
             raise
@@ -97,15 +99,17 @@ def _in_sorted_polars(table: Table) -> Counter:
 
 
 def _in_duckdb(table: Table) -> Counter:
-    macros.install_beside(table.frame.to_native())
+    relations.install(table.frame.to_native())
     weight, frequency = (role if role in table.inputs else "NULL" for role in OPTIONAL)
 
     def count(keys: Keys) -> pl.DataFrame:
         query = f"""
             SELECT unnest(segment), * EXCLUDE (segment) FROM _gini_sums_by(
-                {macros.VIEW}, score, label, {list(keys)}, '{table.higher}', {weight}, {frequency})
+                {relations.VIEW}, score, label, {list(keys)}, '{table.higher}', {weight}, {frequency})
         """
-        return table.keep_types(macros.query(table.with_columns(**keys).frame.to_native(), query))
+        return table.keep_types(
+            relations.query(table.with_columns(**keys).frame.to_native(), query)
+        )
 
     return count
 

@@ -8,13 +8,13 @@ import narwhals as nw
 import polars as pl
 
 from gini_frame import rules
-from gini_frame.expr.cases import Column
 from gini_frame.formulas import CLASSES, nonzero
-from gini_frame.rules import Higher, InputError
+from gini_frame.rules import Column, Higher, InputError
 from gini_frame.tables import engines, tally
 from gini_frame.tables.counting import score_edges
 from gini_frame.tables.engines import Data, Frame
-from gini_frame.tables.table import By, Table, as_list, join, open_table
+from gini_frame.tables.keys import join
+from gini_frame.tables.table import By, Table, as_list, open_table
 from gini_frame.tables.tally import WHOLE
 
 CURVE_COLUMNS = ("threshold", "fpr", "tpr", "population", "lift")
@@ -177,7 +177,11 @@ def _frozen_bands(table: Table, development: Table, bins: int | None) -> pl.Data
             f"edges_from must give 1 to {MAX_BINS:,} bands of '{name}', not {len(floors):,}; "
             "give it rows with outcomes, and set bins"
         )
-    from_lowest = tally.range_of(nw.col("score"), floors[1:].to_list())
+    # Engines differ on whether a Float32 is widened to meet a Float64 edge.
+    score = (
+        nw.col("score").cast(nw.Float64) if table.schema["score"].is_float() else nw.col("score")
+    )
+    from_lowest = tally.range_of(score, floors[1:].to_list())
     band = len(floors) - from_lowest if table.higher == "riskier" else from_lowest + 1
     found = _merge(table, lambda scores: scores.with_columns(band=band))
     segment = [*table.keys, WHOLE]

@@ -9,7 +9,8 @@ import narwhals as nw
 import polars as pl
 from narwhals import dependencies as kinds
 
-from gini_frame.rules import InputError
+from gini_frame.rules import Column, InputError
+from gini_frame.tables import relations
 
 Data: TypeAlias = Any
 """A Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an Ibis table."""
@@ -40,28 +41,34 @@ def column_names(data: Data) -> list[str]:
     return list(data.column_names if kinds.is_pyarrow_table(data) else data.columns)
 
 
-def select(data: Data, columns: Mapping[str, str | pl.Expr]) -> Frame:
-    """`columns` under their aliases. Names are matched literally, whatever they contain."""
-    engine = engine_of(data)
+def select(data: Data, keys: Mapping[str, str], inputs: Mapping[str, Column]) -> Frame:
+    """The columns under their aliases. Names are matched literally, whatever they contain."""
+    engine, columns = engine_of(data), {**keys, **inputs}
     names = {alias: name for alias, name in columns.items() if isinstance(name, str)}
     if engine == "polars":
         data = _as_polars(data, list(names.values()) if names == columns else column_names(data))
         position = column_names(data).index
         picked = {a: pl.nth(position(c)) if isinstance(c, str) else c for a, c in columns.items()}
-        data = data.lazy().select(**picked)
+        untyped = pl.selectors.by_dtype(pl.Null) & pl.selectors.by_name(*inputs)
+        data = data.lazy().select(**picked).with_columns(untyped.cast(pl.Float64))
     elif len(names) < len(columns):
         raise InputError(f"a Polars expression cannot run on {engine}; add it as a column there")
     elif engine == "duckdb":
-        data = data.project(", ".join(f"{_in_duckdb(data, n)} AS {a}" for a, n in names.items()))
+        sql = {a: quote(n) if a in keys else _duckdb_input(data, n) for a, n in names.items()}
+        data = data.project(", ".join(f"{column} AS {alias}" for alias, column in sql.items()))
     elif engine == "spark":
         data = data.select([data[quote(name, "`")].alias(alias) for alias, name in names.items()])
     else:
-        data = data.select(**{alias: _in_ibis(data, name) for alias, name in names.items()})
+        data = data.select(
+            **{a: data[n] if a in keys else _ibis_input(data, n) for a, n in names.items()}
+        )
     frame: Frame = nw.from_native(data)
     return frame
 
 
 def collect(frame: Frame) -> pl.DataFrame:
+    if frame.implementation.is_duckdb():
+        return relations.to_polars(frame.to_native())
     result: pl.DataFrame = frame.collect(backend="polars").to_native()
     return result
 
@@ -78,26 +85,36 @@ def _as_polars(data: Data, names: list[str]) -> pl.DataFrame | pl.LazyFrame:
 
 
 def _as_series(column: Any) -> pl.Series:
+    """An Arrow or pandas column."""
     if getattr(getattr(column, "type", None), "ordered", False):
         column = column.combine_chunks()
-        codes, grades = pl.Series(column.indices), column.dictionary.to_pylist()
-    elif getattr(getattr(column, "dtype", None), "ordered", False):
-        codes, grades = pl.Series(column.cat.codes).replace(-1, None), column.cat.categories
-    else:
-        return pl.Series(column)
-    grades = [str(grade) for grade in grades]
-    return pl.Series(grades, dtype=pl.Enum(grades)).gather(codes)
+        return _in_order(column.dictionary.to_pylist()).gather(pl.Series(column.indices))
+    dtype = getattr(column, "dtype", None)
+    if getattr(dtype, "ordered", False):
+        codes = pl.Series(column.cat.codes).replace(-1, None)
+        return _in_order(column.cat.categories.to_list()).gather(codes)
+    if str(dtype).startswith("period"):
+        return pl.Series(column.dt.to_timestamp())
+    series = pl.Series(column)
+    return series.cast(pl.Null) if str(dtype) == "object" and column.isna().all() else series
 
 
-def _in_duckdb(relation: Any, name: str) -> str:
+def _in_order(categories: list[Any]) -> pl.Series:
+    if all(isinstance(c, int | float) for c in categories) and categories == sorted(categories):
+        return pl.Series(categories)
+    grades = [str(category) for category in categories]
+    return pl.Series(grades, dtype=pl.Enum(grades))
+
+
+def _duckdb_input(relation: Any, name: str) -> str:
     """NaN becomes null here, for the reason given at `_gini_is_nan` in sql/01_rules.sql."""
-    is_float = relation.types[relation.columns.index(name)].id in ("float", "double")
-    return (
-        f"if(isnan(nextafter({quote(name)}, 0)), NULL, {quote(name)})" if is_float else quote(name)
-    )
+    kind, column = str(relation.types[relation.columns.index(name)]), quote(name)
+    if kind in ("FLOAT", "DOUBLE"):
+        return f"if(isnan(nextafter({column}, 0)), NULL, {column})"
+    return f"{column}::DOUBLE" if kind == '"NULL"' else column
 
 
-def _in_ibis(table: Any, name: str) -> Any:
+def _ibis_input(table: Any, name: str) -> Any:
     """Null for the NaN that Narwhals would miss: in PostgreSQL's decimals, and on DuckDB."""
     from ibis.expr.operations import DatabaseTable
 

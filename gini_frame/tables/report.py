@@ -11,17 +11,19 @@ import polars as pl
 
 from gini_frame import formulas, rules
 from gini_frame.expr import inference
-from gini_frame.expr.cases import Column
-from gini_frame.rules import Higher, InputError, Interval
+from gini_frame.rules import Column, Higher, InputError, Interval
 from gini_frame.tables import periods
 from gini_frame.tables.counting import counter_for, plain
 from gini_frame.tables.engines import Data
-from gini_frame.tables.periods import Every
-from gini_frame.tables.table import By, Table, as_list, join, open_table
+from gini_frame.tables.keys import check_comparable, join
+from gini_frame.tables.periods import PERIOD, Every
+from gini_frame.tables.table import By, Table, as_list, open_table
 
 Totals: TypeAlias = Literal["rollup", "cube"]
 MAX_CUBE_KEYS = 6
 MAX_WINDOW = 120
+_AGAINST_BASELINE = ("baseline_gini", "change", "relative_change", "p_value")
+_ROW = pl.struct(pl.all())
 
 
 def report(
@@ -78,49 +80,44 @@ def report(
     _check_calendar(time, every, window)
     _check_thresholds(baseline, min_gini, max_relative_drop)
     groupings = _groupings(len(segments), totals)
-    is_long = isinstance(score, list | tuple)
-    comparison = ["baseline_gini", "change", "relative_change", "p_value"]
-    labels = ["grouping"] * bool(totals) + ["score"] * is_long + ["periods"] * bool(window)
-    columns = [*labels, *inference.SUMMARY_FIELDS, "ks", "status"]
-    columns += comparison * (baseline is not None)
-    columns += ["alert"] * (min_gini is not None or max_relative_drop is not None)
+    has_alert = min_gini is not None or max_relative_drop is not None
+    wanted = {
+        "grouping": totals is not None,
+        "score": isinstance(score, list | tuple),
+        "periods": window is not None,
+        **dict.fromkeys([*inference.SUMMARY_FIELDS, "ks", "status"], True),
+        **dict.fromkeys(_AGAINST_BASELINE, baseline is not None),
+        "alert": has_alert,
+    }
+    columns = [name for name, is_wanted in wanted.items() if is_wanted]
 
+    def open_with(rows: Data, keys: Sequence[str], column: Column, direction: Higher) -> Table:
+        # Charts tell a report's keys from `grouping` and `periods` by name, so those stay ours.
+        reserved = [*columns, "grouping", "periods"]
+        return open_table(rows, column, label, keys, direction, weight, frequency, results=reserved)
+
+    keys = segments if time is None else [time, *segments]
+    scores = _directions(score, higher)
+    tables = [open_with(data, keys, column, direction) for column, direction in scores]
     parts = []
-    for column, direction in _directions(score, higher):
-        inputs = (
-            column,
-            label,
-            [time, *segments] if time else segments,
-            direction,
-            weight,
-            frequency,
-        )
-        table = open_table(data, *inputs, results=[*columns, "grouping", "periods"])
-        keys = list(table.keys)[bool(time) :]
-        dated = periods.number_periods(table, every) if time else table
-        part = _estimate(dated, keys, groupings, (window or 1) if time else None)
+    for table, (column, direction) in zip(tables, scores, strict=True):
+        part = _estimate(table, groupings, None if time is None else (every, window or 1))
         if isinstance(baseline, Real):
             part = part.with_columns(baseline_gini=float(baseline), baseline_se=0.0)
         elif baseline is not None:
-            sample = open_table(
-                baseline, column, label, segments, direction, weight, frequency, results=()
-            )
-            part = join(part, _baselines(sample, keys, groupings), [*keys, "grouping"])
+            sample = open_with(baseline, segments, column, direction)
+            part = _with_baselines(part, table, sample, groupings)
         parts.append(part.with_columns(score=pl.lit(table.inputs["score"])))
 
     result = _through(pl.concat(parts), inference.intervals(_ROW, level, interval))
-    result = result.with_columns(_status(min_positives), *[periods.first_day(every)] * bool(time))
+    result = result.with_columns(_status(min_positives))
     if baseline is not None:
         se = 2 * (pl.col("auc_se") ** 2 + pl.col("baseline_se") ** 2).sqrt()
-        result = result.with_columns(
-            **inference.drop_test(pl.col("gini"), se, pl.col("baseline_gini"))
-        )
-    if "alert" in columns:
+        test = inference.drop_test(pl.col("gini"), se, pl.col("baseline_gini"))
+        result = result.with_columns(**test)
+    if has_alert:
         result = result.with_columns(alert=_alert(min_gini, max_relative_drop))
-    return table.publish(result, "grouping", columns=columns)
-
-
-_ROW = pl.struct(pl.all())
+    return tables[0].publish(result, "grouping", columns=columns)
 
 
 def _through(frame: pl.DataFrame, formulas_on_rows: pl.Expr) -> pl.DataFrame:
@@ -128,27 +125,38 @@ def _through(frame: pl.DataFrame, formulas_on_rows: pl.Expr) -> pl.DataFrame:
 
 
 def _estimate(
-    table: Table, keys: Sequence[str], groupings: Sequence[Sequence[int]], window: int | None
+    table: Table, groupings: Sequence[Sequence[int]], calendar: tuple[Every, int] | None
 ) -> pl.DataFrame:
-    """The estimates for every grouping of `keys`, and with a `window` for every period."""
-    count, parts = counter_for(table, passes=len(groupings) * (window or 1)), []
+    """The estimates for every grouping; with a `calendar`, for every window of the first key."""
+    keys, window = list(table.keys), 1
+    if calendar:
+        every, window = calendar
+        table = periods.number_periods(table, every)
+        keys.remove(PERIOD)
+    count, parts = counter_for(table, passes=len(groupings) * window), []
     for kept in groupings:
         names = [keys[position] for position in kept]
-        sums = periods.pooled_sums(count, names, window) if window else count(plain(names))
+        if calendar:
+            sums = periods.pooled_sums(count, names, window).with_columns(periods.first_day(every))
+        else:
+            sums = count(plain(names))
         rolled_up = sum(1 << bit for bit, key in enumerate(reversed(keys)) if key not in names)
         parts.append(sums.with_columns(grouping=pl.lit(rolled_up, pl.Int64)))
     return _through(pl.concat(parts, how="diagonal"), inference.estimates(_ROW))
 
 
-def _baselines(
-    sample: Table, keys: Sequence[str], groupings: Sequence[Sequence[int]]
+def _with_baselines(
+    estimates: pl.DataFrame, table: Table, sample: Table, groupings: Sequence[Sequence[int]]
 ) -> pl.DataFrame:
-    return _estimate(sample, list(sample.keys), groupings, None).select(
-        *(pl.col(own).alias(key) for own, key in zip(sample.keys, keys, strict=True)),
+    shared = {key: name for key, name in table.keys.items() if name in sample.keys.values()}
+    baselines = _estimate(sample, groupings, None).select(
+        *(pl.col(own).alias(key) for own, key in zip(sample.keys, shared, strict=True)),
         "grouping",
         baseline_gini="gini",
         baseline_se="auc_se",
     )
+    check_comparable(estimates, baselines, shared)
+    return join(estimates, baselines, [*shared, "grouping"])
 
 
 def _status(min_positives: int) -> pl.Expr:
@@ -170,7 +178,8 @@ def _alert(min_gini: float | None, max_relative_drop: float | None) -> pl.Expr:
     if min_gini is not None:
         alarms.append(pl.col("gini") < min_gini - formulas.ROUNDING)
     if max_relative_drop is not None:
-        alarms.append(-pl.col("relative_change") > max_relative_drop + formulas.ROUNDING)
+        allowed = max_relative_drop * pl.col("baseline_gini").abs()
+        alarms.append(-pl.col("change") > allowed + formulas.ROUNDING)
     return pl.when(pl.col("status") == "ok").then(pl.any_horizontal(alarms))
 
 

@@ -11,8 +11,7 @@ import narwhals as nw
 import polars as pl
 
 from gini_frame import rules
-from gini_frame.expr.cases import Column
-from gini_frame.rules import Higher, InputError, Role
+from gini_frame.rules import Column, Higher, InputError, Role
 from gini_frame.tables import engines
 from gini_frame.tables.engines import Data, Engine, Frame
 
@@ -77,9 +76,11 @@ class Table:
         found = engines.collect(self.frame.select(*offenders, *totals)).row(0, named=True)
         for role in broken:
             if found[role] is not None:
-                raise InputError(str(found[role]).join(rules.complaint(role, self.inputs[role])))
+                before, after = rules.complaint(role, self.inputs[role])
+                raise InputError(f"{before}{found[role]}{after}")
         if (found.get("cases") or 0) > rules.MAX_CASES:
-            raise InputError(str(found["cases"]).join(rules.TOO_MANY_CASES))
+            before, after = rules.TOO_MANY_CASES
+            raise InputError(f"{before}{found['cases']}{after}")
 
     def collect(self, frame: Frame) -> pl.DataFrame:
         return self.keep_types(engines.collect(frame))
@@ -127,10 +128,10 @@ def open_table(
         if keys.count(name) > 1:
             raise InputError(f"column '{name}' is given twice as a key; name it once")
     aliases = {f"key_{position}": name for position, name in enumerate(keys)}
-    frame = engines.select(data, {**aliases, **{str(role): c for role, c in given.items()}})
+    frame = engines.select(data, aliases, {str(role): column for role, column in given.items()})
     inputs = {role: c if isinstance(c, str) else c.meta.output_name() for role, c in given.items()}
     table = Table(frame, engine, higher, inputs, aliases, frame.collect_schema())
-    table.columns()
+    table.columns()  # Refuses a wrong type now, before any work.
     return table
 
 
@@ -147,23 +148,3 @@ def as_list(by: By) -> list[str]:
     if not all(isinstance(name, str) for name in names):
         raise InputError("by takes column names; add an expression as a column first")
     return names  # type: ignore[return-value]
-
-
-def match_types(left: pl.DataFrame, right: pl.DataFrame, keys: Iterable[str]) -> list[pl.DataFrame]:
-    """Give `keys` one type in both frames, which may come from different engines."""
-    types: dict[str, pl.DataType] = {}
-    for key in keys:
-        one, other = left.schema[key], right.schema[key]
-        both = [frame.select(key).clear() for frame in (left, right)]
-        if one != other and {one.base_type(), other.base_type()} & {pl.Enum, pl.Categorical}:
-            types[key] = pl.String()
-        else:
-            types[key] = pl.concat(both, how="vertical_relaxed").schema[key]
-    return [frame.cast(types) for frame in (left, right)]  # type: ignore[arg-type]
-
-
-def join(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """Look `right` up for each row of `left`, which keeps its order and types. Null keys match."""
-    matched, right = match_types(left.select(keys), right, keys)
-    found = matched.join(right, keys, "left", nulls_equal=True, maintain_order="left")
-    return left.hstack(found.drop(keys))

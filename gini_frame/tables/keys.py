@@ -1,0 +1,54 @@
+"""Matching segments between results, which may come from different tables and engines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import polars as pl
+
+from gini_frame.rules import InputError
+
+
+def join(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Look `right` up for each row of `left`, which keeps its order and types. Null keys match."""
+    matched, right = match_types(left.select(keys), right, keys)
+    found = matched.join(right, keys, "left", nulls_equal=True, maintain_order="left")
+    return left.hstack(found.drop(keys))
+
+
+def match_types(left: pl.DataFrame, right: pl.DataFrame, keys: Iterable[str]) -> list[pl.DataFrame]:
+    """Give each of `keys` one type in both frames."""
+    casts = []
+    for key in keys:
+        types = {left.schema[key], right.schema[key]} - {pl.Null()}
+        if len(types) > 1 and any(map(_is_text, types)):
+            casts.append(pl.col(key).cast(pl.String))
+        elif pl.Float32() in types:
+            casts.append(pl.col(key).cast(pl.Float32))
+        else:
+            both = [frame.select(key).clear() for frame in (left, right)]
+            casts.append(pl.col(key).cast(pl.concat(both, how="vertical_relaxed").schema[key]))
+    return [frame.with_columns(casts) for frame in (left, right)]
+
+
+def check_comparable(left: pl.DataFrame, right: pl.DataFrame, names: Mapping[str, str]) -> None:
+    """Refuse keys whose values would silently fail to match. `names` gives the caller's names."""
+    for key, name in names.items():
+        one, other = left.schema[key], right.schema[key]
+        if not _families(one) & _families(other):
+            raise InputError(
+                f"segment '{name}' is {one.base_type()} in one table but {other.base_type()} in "
+                "the other; cast both to one type"
+            )
+
+
+def _families(dtype: pl.DataType) -> set[str]:
+    if dtype == pl.Null:
+        return {"text", "number", "time"}
+    if dtype.is_integer() or dtype == pl.Boolean:  # These have just one spelling as text.
+        return {"text", "number"}
+    return {"text" if _is_text(dtype) else "number" if dtype.is_numeric() else "time"}
+
+
+def _is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Enum, pl.Categorical)
