@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,10 @@ from gini_frame_cli import page, terminal, writing
 from gini_frame_cli.extract import Extract, Request, open_reader
 
 FINE, ALARM = 0, 1
+_NO_GINI = (
+    "No segment has both classes with a score. If a blank label means no default, add "
+    "--negative ''. If the cells are formulas, open the workbook and save it."
+)
 _BAD_INPUT = (
     *(gf.InputError, ImportError, OSError, EOFError, UnicodeError, BadZipFile, csv.Error),
     *(duckdb.Error, pl.exceptions.PolarsError),
@@ -28,21 +33,30 @@ def run(command: str, options: dict[str, Any]) -> int:
     try:
         return {"report": report, "check": check, "sql": sql, "demo": demo}[command](options)
     except _BAD_INPUT as error:
-        raise click.ClickException(str(error).strip().partition("\n")[0]) from error
+        raise click.ClickException(_in_the_commands_terms(str(error))) from error
 
 
 def report(options: dict[str, Any]) -> int:
     file, output, baseline = options.pop("file"), options.pop("output"), options.pop("baseline")
-    request = Request.take_from(options)
+    request, baseline_table = Request.take_from(options), options.pop("baseline_table")
     with open_reader(request) as reader, terminal.Progress() as progress:
         is_sample = baseline is not None and not _is_number(baseline)
         writing.check_target(output, [file, baseline] if is_sample else [file])
         progress.step(f"reading {file}")
         extract = reader.extract(file)
         if baseline is not None:
-            options["baseline"] = reader.sample(baseline) if is_sample else float(baseline)
+            options["baseline"] = (
+                reader.sample(baseline, baseline_table) if is_sample else float(baseline)
+            )
         progress.step("counting")
         result = gf.report(extract.rows, **extract.arguments, **options)
+        if is_sample and result["baseline_gini"].is_null().all():
+            raise gf.InputError(
+                f"'{baseline}' gives a Gini for none of the segments; "
+                "check that it has both classes, and spells the --by values alike"
+            )
+        if result["gini"].is_null().all():
+            extract.notes.append(_NO_GINI)
         progress.step(f"writing {output}")
         settings = {
             "file": file,
@@ -57,13 +71,13 @@ def report(options: dict[str, Any]) -> int:
 
 def check(options: dict[str, Any]) -> int:
     file, output, claimed = options.pop("file"), options.pop("output"), options.pop("claimed")
-    request = Request.take_from(options)
+    request, claimed_table = Request.take_from(options), options.pop("claimed_table")
     _one_score(request.score, "check")
     with open_reader(request) as reader, terminal.Progress() as progress:
         writing.check_target(output, [file, claimed] if claimed else [file])
         progress.step(f"reading {file}")
         extract = reader.extract(file)
-        claims = reader.claims(claimed, extract) if claimed else None
+        claims = reader.claims(claimed, claimed_table, extract) if claimed else None
         progress.step("checking against the reference")
         result = gf.check(extract.rows, **extract.arguments, claimed=claims, **options)
         writing.write(output, result, lambda: page.check_page(result, file))
@@ -129,6 +143,12 @@ def _write_report(
     writing.write(output, result, lambda: page.report_page(result, extract, settings))
 
 
+def _in_the_commands_terms(message: str) -> str:
+    line = message.strip().partition("\n")[0].partition(", as in data.rename")[0]
+    options = r"^(min_gini|min_positives|max_relative_drop|baseline|window|level|tolerance)\b"
+    return re.sub(options, lambda name: "--" + name[0].replace("_", "-"), line)
+
+
 def _one_score(scores: Sequence[str], command: str) -> str:
     if len(scores) > 1:
         raise gf.InputError(f"{command} takes one --score; run it once for each")
@@ -136,4 +156,6 @@ def _one_score(scores: Sequence[str], command: str) -> str:
 
 
 def _is_number(text: str) -> bool:
+    if re.fullmatch(r"-?\d+(,\d+|(\.\d+)?%)", text):
+        raise gf.InputError(f"--baseline takes a Gini written as 0.45, not {text}")
     return pl.Series([text]).cast(pl.Float64, strict=False).item() is not None

@@ -14,7 +14,7 @@ import duckdb
 from gini_frame import InputError
 from gini_frame.tables.engines import Data, quote
 from gini_frame_cli import values
-from gini_frame_cli.files import Files, Source
+from gini_frame_cli.files import Files, Source, TableChoice
 from gini_frame_cli.values import Cells
 
 
@@ -32,6 +32,7 @@ class Request:
     positive: tuple[str, ...]
     negative: tuple[str, ...]
     grades: str | None
+    missing: tuple[str, ...]
     table: str | None
     encoding: str | None
     decimal: str | None
@@ -57,6 +58,7 @@ class Extract:
 class Reader:
     files: Files
     request: Request
+    table_option: str = "--table"
 
     def extract(self, file: str) -> Extract:
         request = self.request
@@ -78,22 +80,26 @@ class Reader:
         notes = [f"Left out, as neither --positive nor --negative: {', '.join(others)}."] * bool(
             others
         )
+        if any(columns[name].kind == "timestamp with time zone" for name in times):
+            notes.append(f"Periods are those of the time zone {self.files.time_zone()}.")
         if source.is_text:
             notes += [note for name in request.by for note in values.lookalikes(columns[name])]
         return Extract(self._project(source, typed), self._arguments(), notes)
 
-    def sample(self, file: str) -> Data:
+    def sample(self, file: str, table: str | None) -> Data:
         """The development sample: the same columns, but for the time."""
-        return replace(self, request=replace(self.request, time=None)).extract(file).rows
+        request = replace(self.request, time=None, table=table)
+        return Reader(self.files, request, "--baseline-table").extract(file).rows
 
-    def claims(self, file: str, extract: Extract) -> Data:
+    def claims(self, file: str, table: str | None, extract: Extract) -> Data:
         """The claimed figures, with their keys read as the extract's are."""
         by = list(self.request.by)
+        reader = Reader(self.files, replace(self.request, table=table), "--claimed-table")
         try:
-            source, columns = self._open(file, [*by, "gini"])
+            source, columns = reader._open(file, [*by, "gini"])
         except InputError as without_gini:
             try:
-                source, columns = self._open(file, [*by, "auc"])
+                source, columns = reader._open(file, [*by, "auc"])
             except InputError:
                 raise without_gini from None
         *keys, figure = columns.values()
@@ -107,9 +113,12 @@ class Reader:
         return self._project(source, typed)
 
     def _open(self, file: str, names: list[str]) -> tuple[Source, dict[str, Cells]]:
-        source = self.files.open(file, names, self.request.table, self.request.encoding)
+        source = self.files.open(
+            file, names, TableChoice(self.request.table, self.table_option), self.request.encoding
+        )
+        missing = values.MISSING | {text.strip().lower() for text in self.request.missing}
         return source, {
-            name: Cells(source.rows, f"c{order}", name) for order, name in enumerate(names)
+            name: Cells(source.rows, f"c{order}", name, missing) for order, name in enumerate(names)
         }
 
     def _segment(self, cells: Cells, source: Source) -> str:
@@ -120,7 +129,7 @@ class Reader:
         for cells in columns:
             if grades and cells.name in self.request.score and self._is_graded(cells, grades):
                 typed[cells.name] = values.graded(cells, grades)
-            elif cells.kind == "varchar":
+            elif cells.kind == "varchar" or self.request.missing:
                 texts.append(cells)
             else:
                 typed[cells.name] = cells.alias

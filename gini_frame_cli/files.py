@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from uuid import uuid4
+from zipfile import is_zipfile
 
 import duckdb
+import polars as pl
 
 from gini_frame import InputError
 from gini_frame.extras import require
@@ -29,6 +31,25 @@ class Source:
     is_text: bool = False
     """A file that people type in, whose cells may be padded and whose rows may be blank."""
     delimiter: str = ","
+
+
+@dataclass(frozen=True)
+class TableChoice:
+    """The table or sheet that the user named, if any, and the option that names it."""
+
+    name: str | None
+    option: str
+
+    def among(self, names: Sequence[str], path: Path) -> str:
+        wanted = self.name and _folded(self.name)
+        matches = [
+            name
+            for name in names
+            if not wanted or wanted in (_folded(name), _folded(f"main.{name}"))
+        ]
+        if len(matches) != 1:
+            raise InputError(f"'{path}' holds {sorted(names)}; name one with {self.option}")
+        return matches[0]
 
 
 def paths_of(file: str) -> list[Path]:
@@ -59,12 +80,13 @@ class Files:
     scratch: Path
 
     def open(
-        self, file: str, wanted: Sequence[str], table: str | None, encoding: str | None
+        self, file: str, wanted: Sequence[str], table: TableChoice, encoding: str | None
     ) -> Source:
         """The `wanted` columns of `file`, named c0, c1, ... in that order."""
         paths = paths_of(file)
         suffixes = {path.suffix.lower() for path in paths}
         if suffixes <= {".parquet", ".pq"}:
+            self._adopt_time_zone(paths[0], wanted)
             # Folder names stay text, so that region=007 keeps its zeros.
             files = ", ".join(literal(glob.escape(str(path))) for path in paths)
             query = (
@@ -87,7 +109,17 @@ class Files:
         rows.to_table(name)
         return self.con.table(name)
 
-    def _stored_table(self, path: Path, table: str | None) -> duckdb.DuckDBPyRelation:
+    def time_zone(self) -> str:
+        return str(self.con.sql("SELECT current_setting('TimeZone')").fetchall()[0][0])
+
+    def _adopt_time_zone(self, path: Path, wanted: Sequence[str]) -> None:
+        """DuckDB would read a zoned time in this machine's zone: perhaps in another month."""
+        for name, dtype in pl.scan_parquet(path, glob=False).collect_schema().items():
+            zone = getattr(dtype, "time_zone", None)
+            if zone and _folded(name) in map(_folded, wanted):
+                self.con.execute(f"SET TimeZone = {literal(zone)}")
+
+    def _stored_table(self, path: Path, table: TableChoice) -> duckdb.DuckDBPyRelation:
         listing = "SELECT database_name FROM duckdb_databases() WHERE path = ?"
         if attached := self.con.execute(listing, [str(path.resolve())]).fetchall():
             database = attached[0][0]
@@ -105,10 +137,12 @@ class Files:
             else f"{schema}.{name}": f"{database}.{quote(schema)}.{quote(name)}"
             for schema, name in self.con.execute(listing, [database]).fetchall()
         }
-        chosen = _choose(table and table.removeprefix("main."), list(tables), "table", path)
+        chosen = table.among(list(tables), path)
         return self.con.sql(f"FROM {tables[chosen]}")
 
-    def _sheet_as_csv(self, path: Path, sheet: str | None, wanted: Sequence[str]) -> Path:
+    def _sheet_as_csv(self, path: Path, sheet: TableChoice, wanted: Sequence[str]) -> Path:
+        if not is_zipfile(path):
+            raise InputError(f"'{path}' is damaged or is no workbook; save it again as .xlsx")
         book = require("openpyxl", extra="excel").load_workbook(
             path, read_only=True, data_only=True
         )
@@ -120,8 +154,8 @@ class Files:
                 for page in book.worksheets
                 if _header(page.values, wanted)[0] == len(wanted)
             ]
-            names = book.sheetnames if sheet or not holding else holding
-            page = book[_choose(sheet, names, "sheet", path)]
+            names = book.sheetnames if sheet.name or not holding else holding
+            page = book[sheet.among(names, path)]
             width = max(map(len, islice(page.values, _ROWS_ABOVE_HEADER)), default=0)
             copy = self.scratch / uuid4().hex
             with copy.open("w", encoding="utf-8", newline="") as target:
@@ -212,13 +246,6 @@ def _pick(
 ) -> duckdb.DuckDBPyRelation:
     found = (find_column(name, rows.columns, file) for name in wanted)
     return rows.project(", ".join(f"{quote(name)} AS c{order}" for order, name in enumerate(found)))
-
-
-def _choose(name: str | None, names: Sequence[str], what: str, path: Path) -> str:
-    matches = [other for other in names if name is None or _folded(other) == _folded(name)]
-    if len(matches) != 1:
-        raise InputError(f"name a {what} of '{path}' with --table; it has {sorted(names)}")
-    return matches[0]
 
 
 def _folded(name: str) -> str:

@@ -64,7 +64,17 @@ _reading = _together(
         metavar="TEXT",
         help="A label value that is no default. Values named by neither option are then left out.",
     ),
-    click.option("--grades", metavar="A,B,C", help="A text score's grades, lowest first."),
+    click.option(
+        "--grades",
+        metavar="A,B,C",
+        help="A text score's grades: safest first, or riskiest first with --higher safer.",
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        help="One more value that means missing, such as NR.",
+    ),
     click.option(
         "--table", metavar="NAME", help="The table of a DuckDB file, or the sheet of a workbook."
     ),
@@ -124,6 +134,7 @@ def cli() -> None:
 @click.option(
     "--baseline", metavar="GINI|FILE", help="The Gini at development, or the development sample."
 )
+@click.option("--baseline-table", metavar="NAME", help="As --table, for the baseline's file.")
 @click.option(
     "--min-positives",
     default=20,
@@ -167,6 +178,7 @@ def report(**options: Any) -> int:
 @click.option(
     "--claimed", metavar="FILE", help="Figures to check: the --by columns, and gini or auc."
 )
+@click.option("--claimed-table", metavar="NAME", help="As --table, for the claimed file.")
 @click.option(
     "--tolerance",
     type=float,

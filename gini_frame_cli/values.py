@@ -5,9 +5,10 @@ A spelling is accepted only if the whole column fits it, and two spellings that 
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import duckdb
@@ -15,7 +16,7 @@ import duckdb
 from gini_frame import InputError
 from gini_frame_cli.files import literal
 
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-")
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-"])
 _MAX_CATEGORIES = 1000
 
 # Dates are compared without their time of day, and with dashes for all separators.
@@ -35,9 +36,10 @@ _RIVAL_DATES = {
     f"{_DAY}-{_DAY}-{_YEAR}": ["%d-%m-%Y", "%m-%d-%Y"],
     rf"{_DAY}-{_DAY}-\d\d": ["%d-%m-%y", "%m-%d-%y", "%y-%m-%d"],
 }
+_COUNT = r"0|[1-9]\d{0,17}"
 _FULL_DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[- ][A-Za-z]{3}[- ]\d{4})"
-    r"([ T]0?0:00(:00)?)?"
+    r"([ T]0?0:00(:00(\.0+)?)?)?"
 )
 
 
@@ -48,6 +50,11 @@ class Cells:
     rows: duckdb.DuckDBPyRelation
     alias: str
     name: str
+    missing: frozenset[str] = MISSING
+
+    def meaning(self, named: Iterable[str]) -> Cells:
+        """A value that the user names is not missing, even if it is "None" or blank."""
+        return replace(self, missing=self.missing - {value.strip().lower() for value in named})
 
     @property
     def kind(self) -> str:
@@ -55,12 +62,13 @@ class Cells:
 
     @property
     def trimmed(self) -> str:
-        return f"trim({self.alias}::VARCHAR, {literal(' ' + chr(9) + chr(160))})"
+        return f"trim(coalesce({self.alias}::VARCHAR, ''), {literal(' ' + chr(9) + chr(160))})"
 
     @property
     def text(self) -> str:
         """The trimmed text, or NULL for any spelling of a missing value."""
-        return f"if(lower({self.trimmed}) IN {_MISSING}, NULL, {self.trimmed})"
+        spellings = ", ".join(map(literal, sorted(self.missing)))
+        return f"if(lower({self.trimmed}) IN ({spellings}), NULL, {self.trimmed})"
 
     def example(self, condition: str) -> str | None:
         """A value for which `condition` holds."""
@@ -68,7 +76,7 @@ class Cells:
         return next((str(value) for (value,) in found.limit(1).fetchall()), None)
 
     def distinct(self) -> Cells:
-        return Cells(self.rows.project(self.alias).distinct(), self.alias, self.name)
+        return replace(self, rows=self.rows.project(self.alias).distinct())
 
     def categories(self) -> list[str]:
         found = self.distinct().rows.project(self.text).limit(_MAX_CATEGORIES).fetchall()
@@ -88,7 +96,16 @@ def numbers(columns: Sequence[Cells], decimal: str | None, delimiter: str) -> li
         if not marks:
             raise InputError(
                 f"column '{cells.name}' holds '{next(iter(misfits.values()))}', which is not a "
-                "number written like the others; correct it, or for a text score give --grades"
+                "number or not written like the others; correct it, name it with --missing, or "
+                "for a text score give --grades"
+            )
+        is_percent = f"suffix({cells.trimmed}, '%')"
+        if cells.example(is_percent) and (
+            plain := cells.example(f"NOT {is_percent} AND ({_number(cells, marks[0])}) <> 0")
+        ):
+            raise InputError(
+                f"column '{cells.name}' mixes percentages with numbers such as '{plain}', whose "
+                "scale is then unclear; write them all one way"
             )
     # Where commas part the cells, the point is the decimal mark.
     if len(marks) > 1 and delimiter != ",":
@@ -118,6 +135,7 @@ def _number(cells: Cells, mark: str) -> str:
     quick = f"try_cast(replace({cells.alias}::VARCHAR, ',', '.') AS DOUBLE)"
     # Most cells are plain digits, and are spared the rewriting.
     return f"""CASE
+        WHEN ({cells.text}) IS NULL THEN NULL
         WHEN regexp_full_match({cells.alias}::VARCHAR, '-?\\d+([{mark}]\\d+)?') THEN {quick}
         WHEN regexp_full_match({bare}, '{shape}') THEN try_cast({plain} AS DOUBLE)
     END"""
@@ -135,13 +153,14 @@ def dates(cells: Cells, date_format: str | None) -> str:
     if not fitting:
         raise InputError(
             f"column '{cells.name}' holds '{misfits[0]}', which is not a date written like the "
-            "others; correct it, or say how dates are written, as in --date-format %d/%m/%Y"
+            "others; correct it, or spell the dates out, as in --date-format %d.%m.%Y"
         )
     for rival in fitting[1:]:
         if value := seen.example(f"({fitting[0]}) <> ({rival})"):
+            mark = re.findall(r"\D", value)[0]
             raise InputError(
                 f"column '{cells.name}' holds dates such as '{value}', which could start with the "
-                "day or the month; say which, as in --date-format %d/%m/%Y or %m/%d/%Y"
+                f"day or the month; say which, as in --date-format %d{mark}%m{mark}%Y"
             )
     return fitting[0]
 
@@ -162,13 +181,19 @@ def _date_readings(cells: Cells) -> list[str]:
 
 
 def segments(cells: Cells, date_format: str | None) -> str:
-    """Text stays as it is, with its leading zeros and its "NA"; a column of full dates is read."""
+    """Text stays as it is, with its leading zeros and its "NA"; a column of nothing but
+    full dates, or plain whole numbers, is read as those, so that it sorts in order."""
     seen = cells.distinct()
     if seen.example("true") and not seen.example(
         f"NOT regexp_full_match({cells.text}, '{_FULL_DATE}')"
     ):
         return dates(cells, date_format)
-    return f"if({cells.trimmed} IN ('', '#N/A'), NULL, nfc_normalize({cells.trimmed}))"
+    names = replace(seen, missing=frozenset(["", "#n/a"]))
+    if names.example("true") and not names.example(
+        f"NOT regexp_full_match({names.text}, '{_COUNT}')"
+    ):
+        return f"({names.text})::BIGINT"
+    return f"nfc_normalize({names.text})"
 
 
 def lookalikes(cells: Cells) -> list[str]:
@@ -186,6 +211,7 @@ def lookalikes(cells: Cells) -> list[str]:
 
 def labels(cells: Cells, positive: Sequence[str], negative: Sequence[str]) -> tuple[str, list[str]]:
     """The label as a Boolean, and the values that are left out as neither class."""
+    cells = cells.meaning([*positive, *negative])
     found = cells.categories()
     listing = ", ".join(f"'{value}'" for value in found[:12]) + ", ..." * (len(found) > 12)
     holds = f"label '{cells.name}' holds {listing}"
@@ -195,6 +221,10 @@ def labels(cells: Cells, positive: Sequence[str], negative: Sequence[str]) -> tu
     named |= {_canonical(value): True for value in positive}
     meanings = {value: (named or {"0": False, "1": True}).get(_canonical(value)) for value in found}
     others = [value for value, meaning in meanings.items() if meaning is None]
+    if others and positive and negative and {True, False} - set(meanings.values()):
+        raise InputError(
+            f"{holds}, of which --positive or --negative names none; check the spelling"
+        )
     if others and not (positive and negative):
         if not named:
             raise InputError(f"{holds}, not just 0 and 1; name the default with --positive")
@@ -202,10 +232,12 @@ def labels(cells: Cells, positive: Sequence[str], negative: Sequence[str]) -> tu
             raise InputError(f"{holds}; name each class's values with --positive and --negative")
         meanings |= dict.fromkeys(others, not positive)
         others = []
-    if len(found) >= _MAX_CATEGORIES - len(_MISSING):
+    if len(found) >= _MAX_CATEGORIES - len(cells.missing):
         raise InputError(f"{holds}: too many values for a label; name another column")
     known = {value: meaning for value, meaning in meanings.items() if meaning is not None}
-    if cells.kind != "varchar":  # Comparing in the column's own type spares a cast for each row.
+    if (
+        cells.kind != "varchar" and "" not in known
+    ):  # Comparing in the column's own type spares a cast for each row.
         cases = " ".join(f"WHEN {literal(text)} THEN {value}" for text, value in known.items())
         return (f"CASE {cells.alias} {cases} END" if known else "NULL::BOOLEAN"), others
     return cells.mapped(known), others
@@ -225,10 +257,10 @@ def graded(cells: Cells, grades: str) -> str:
     positions = {fold(grade): position for position, grade in enumerate(order)}
     if len(positions) < len(order):
         raise InputError(f"--grades {grades} names a grade twice; name each once")
-    found = cells.categories()
+    found = cells.meaning(order).categories()
     for value in found:
         if fold(value) not in positions:
             raise InputError(
-                f"score '{cells.name}' holds '{value}'; add it to --grades in its place"
+                f"score '{cells.name}' holds '{value}'; add it to --grades or to --missing"
             )
     return cells.mapped({value: positions[fold(value)] for value in found})

@@ -76,15 +76,16 @@ CREATE OR REPLACE MACRO _gini_baseline(x) AS
     _gini_amount('baseline_gini', x, abs(try_cast(x AS DOUBLE)) <= 1,
         'from -1 to 1', 'write 0.45 for 45%');
 
--- Raises through a failed cast. Outside an aggregate's arguments error() would count as a side
--- effect, and then HAVING could not name the result, nor two statistics share one sort.
-CREATE OR REPLACE MACRO _gini_fail(message) AS CASE WHEN message::BOOLEAN THEN NULL END;
+-- Raises by failing to cast the message to the type of `example`. Outside an aggregate's arguments
+-- error() would count as a side effect, and then HAVING could not name the result by its alias.
+CREATE OR REPLACE MACRO _gini_fail(message, example) AS cast_to_type(message, example);
 
 -- A DOUBLE counts exactly up to 2^53.
 CREATE OR REPLACE MACRO _gini_count(cases) AS CASE
     WHEN cases > 9e15
         THEN _gini_fail(concat(
-            'frequency must add up to at most 9e15, not ', cases, '; pass amounts as weight'))
+            'frequency must add up to at most 9e15, not ', cases, '; pass amounts as weight'),
+            0::BIGINT)
     ELSE coalesce(cases, 0)::BIGINT
 END;
 
@@ -98,33 +99,33 @@ CREATE OR REPLACE MACRO _gini_square(w, f) AS _gini_mass(w, f) * _gini_weight(w)
 CREATE OR REPLACE MACRO _gini_if_missing(weight, frequency) AS
     if(weight = 0, 0, coalesce(frequency, 1));
 
-CREATE OR REPLACE MACRO _gini_refuse_option(name, x, demand) AS
-    _gini_fail(concat(name, ' must be ', demand, ', not ', coalesce(x::VARCHAR, 'NULL')));
+CREATE OR REPLACE MACRO _gini_refuse_option(name, x, demand, example) AS
+    _gini_fail(concat(name, ' must be ', demand, ', not ', coalesce(x::VARCHAR, 'NULL')), example);
 
 CREATE OR REPLACE MACRO _gini_is_riskier(x, name := 'higher') AS CASE x::VARCHAR
     WHEN 'riskier' THEN true
     WHEN 'safer' THEN false
-    ELSE _gini_refuse_option(name, x, '''riskier'' or ''safer''')
+    ELSE _gini_refuse_option(name, x, '''riskier'' or ''safer''', true)
 END;
 
 CREATE OR REPLACE MACRO _gini_is_delong(x) AS CASE x::VARCHAR
     WHEN 'delong' THEN true
     WHEN 'auto' THEN false
-    ELSE _gini_refuse_option('interval', x, '''auto'' or ''delong''')
+    ELSE _gini_refuse_option('interval', x, '''auto'' or ''delong''', true)
 END;
 
 CREATE OR REPLACE MACRO _gini_level(x) AS CASE
     WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) < 1 THEN try_cast(x AS DOUBLE)
-    ELSE _gini_refuse_option('level', x, 'above 0 and below 1, such as 0.95')
+    ELSE _gini_refuse_option('level', x, 'above 0 and below 1, such as 0.95', 0::DOUBLE)
 END;
 
 CREATE OR REPLACE MACRO _gini_share(name, x) AS CASE
     WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) <= 1 THEN try_cast(x AS DOUBLE)
-    ELSE _gini_refuse_option(name, x, 'above 0 and at most 1, such as 0.1')
+    ELSE _gini_refuse_option(name, x, 'above 0 and at most 1, such as 0.1', 0::DOUBLE)
 END;
 
 CREATE OR REPLACE MACRO _gini_flag(name, x) AS
-    coalesce(try_cast(x AS BOOLEAN), _gini_refuse_option(name, x, 'true or false'));
+    coalesce(try_cast(x AS BOOLEAN), _gini_refuse_option(name, x, 'true or false', true));
 
 -- True, unless a segment column is named like one of `results`.
 CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(

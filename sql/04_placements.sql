@@ -94,21 +94,22 @@ CREATE OR REPLACE MACRO _gini_classes(risk, is_positive, is_riskier, w, f) AS li
 
 -- For each of `scores`, how many of `ascending` are lower, and how many are not higher. The second
 -- search runs only where the first one stopped at a tie. The lists get names of their own, because
--- reaching into a struct at every step would triple the time.
+-- reaching into a struct at every step would triple the time. The count starts as the list's first
+-- item: given a start value, list_reduce in DuckDB 1.x mixes up rows whose lists differ in length.
 CREATE OR REPLACE MACRO _gini_search(scores, ascending) AS
 list_transform([ascending], lambda _values:
-    list_transform([list_reverse(_gini_strides(len(_values)))], lambda _strides: list_transform(
+    list_transform([list_prepend(0, list_reverse(_gini_strides(len(_values))))], lambda _strides: list_transform(
         list_transform(scores, lambda _x: {
             score: _x,
             lower: list_reduce(_strides, lambda _n, _stride:
-                if(_values[_n + _stride] < _x, _n + _stride, _n), 0::BIGINT)
+                if(_values[_n + _stride] < _x, _n + _stride, _n))
         }),
         lambda _found: {
             lower: (_found).lower,
             not_higher: if(
                 _values[(_found).lower + 1] = (_found).score,
                 list_reduce(_strides, lambda _n, _stride:
-                    if(_values[_n + _stride] <= (_found).score, _n + _stride, _n), 0::BIGINT),
+                    if(_values[_n + _stride] <= (_found).score, _n + _stride, _n)),
                 (_found).lower
             )
         }

@@ -43,7 +43,7 @@ COMMENT ON MACRO gini_summary IS
 CREATE OR REPLACE MACRO _gini_constant(baseline) AS CASE
     WHEN min(baseline) <> max(baseline) THEN _gini_fail(concat(
         'baseline_gini must be constant within a group, but varies up to ', max(baseline),
-        '; group by it too'))
+        '; group by it too'), 0::DOUBLE)
     ELSE min(baseline)
 END;
 

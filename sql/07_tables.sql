@@ -161,7 +161,7 @@ FROM (
         SELECT segment, _gini_summary_of(_sums, level, "interval") AS summary, ks
         FROM _gini_sums_by(source, score, label, segments, higher, weight, frequency) AS _sums
     )
-    WHERE _gini_is_riskier(higher) IS NOT NULL AND _gini_check_segments(segments, [
+    WHERE _gini_is_riskier(higher) = (higher = 'riskier') AND _gini_check_segments(segments, [
         'positives', 'negatives', 'missing', 'u', 'auc', 'auc_se', 'auc_lower', 'auc_upper',
         'gini', 'gini_se', 'gini_lower', 'gini_upper', 'ks'
     ])
@@ -193,7 +193,7 @@ FROM (
             AS population,
         _gini_ratio(tpr, population) AS lift
     FROM _points JOIN _totals USING (id)
-    WHERE _gini_is_riskier(higher) IS NOT NULL
+    WHERE _gini_is_riskier(higher) = (higher = 'riskier')
         AND _gini_check_segments(segments, ['threshold', 'fpr', 'tpr', 'population', 'lift'])
     ORDER BY
         segment ASC NULLS LAST,

@@ -121,7 +121,7 @@ def test_a_duckdb_file_is_left_alone(same_result, refused, book, tmp_path):
     with duckdb.connect(tmp_path / "in.duckdb") as con:
         con.execute('CREATE TABLE "my ""loans" AS FROM book; CREATE TABLE other AS SELECT 1')
     stored = (tmp_path / "in.duckdb").read_bytes()
-    refused("report", "in.duckdb", *COLUMNS, says="with --table")
+    refused("report", "in.duckdb", *COLUMNS, says="name one with --table")
     same_result("in.duckdb", "--table", 'my "loans')
     assert (tmp_path / "in.duckdb").read_bytes() == stored
 
@@ -147,6 +147,7 @@ def test_day_and_month_are_never_guessed(run, refused, tmp_path):
     ("rows", "says"),
     [
         ("s;y\n1.250;0\n950;1\n", "--decimal"),
+        ("s,y\n10%,0\n20,1\n", "mixes percentages"),
         ("s,y\n0.1,0\nabc,1\n", "column 's' holds 'abc'"),
         ("s,y\n0.1,0\n0.2,2\n", "holds '0', '2', not just 0 and 1"),
         ("s,y\n0.1,0\n0,2,1\n", "line 3 of 'in.csv' has more cells"),
@@ -183,6 +184,34 @@ def test_text_labels_and_grades(run, refused, tmp_path):
     _, out, _ = run(*command, "--negative", "paid", "-o", "out.json")
     assert "neither --positive nor --negative: current" in out
     assert pl.read_json("out.json").select("missing", "gini").row(0) == (1, 0.5)
+
+
+def test_named_values_are_not_missing_and_others_can_be(run, refused, tmp_path):
+    (tmp_path / "in.csv").write_text("s,y\n1,None\n2,\n3,90+\n4,30\n5,90+\n9999,30\n")
+    command = ["report", "in.csv", "--score=s", "--label=y", "--missing=9999", "--negative=None"]
+    run(*command, "--negative=", "--negative=30", "--positive=90+", "-o", "out.json")
+    assert pl.read_json("out.json").select("negatives", "missing", "u").row(0) == (3, 1, 5)
+    refused(*command, "--positive=90", says="check the spelling")
+
+
+def test_a_zoned_time_keeps_its_month(run):
+    midnight = pl.datetime(2024, 2, 1, time_zone="Asia/Tokyo")
+    pl.DataFrame({"s": [1, 2], "y": [0, 1]}).with_columns(t=midnight).write_parquet("in.parquet")
+    out = run("report", "in.parquet", "--score=s", "--label=y", "--time=t")[1]
+    assert "2024-02-01" in out
+    assert "Asia/Tokyo" in out
+
+
+def test_the_baseline_has_its_own_table(run, refused, book):
+    with duckdb.connect("in.duckdb") as con:
+        con.execute("CREATE TABLE now AS FROM book; CREATE TABLE dev AS FROM book LIMIT 600")
+        con.execute("CREATE TABLE other AS SELECT * REPLACE ('x' AS region) FROM book")
+    command = ["report", "in.duckdb", "--table=now", *COLUMNS, "--baseline=in.duckdb"]
+    refused(*command, says="name one with --baseline-table")
+    refused(*command, "--baseline-table=other", says="none of the segments")
+    run(*command, "--baseline-table=dev", "-o", "out.parquet")
+    expected = gf.report(book.head(600), "pd", "default", by="region")["gini"].to_list()
+    assert pl.read_parquet("out.parquet")["baseline_gini"][:4].to_list() == pytest.approx(expected)
 
 
 def test_alerts_set_the_status_and_thin_segments_are_counted(run, loans):

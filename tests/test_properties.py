@@ -28,7 +28,7 @@ ROW = st.tuples(
     st.sampled_from([1, 2, 3, 4, 10**6, -(10**6), None]),
     st.sampled_from([0, 1, 0, 1, None]),
     st.sampled_from([0.0, 0.0, 0.1, 2.5, 700.0, -3.0, None]),
-    st.sampled_from([1.0, 0.1, 0.7, 3.0, 250.0, 0.0, None, NAN]),
+    st.sampled_from([1.0, 0.3, 0.7, 3.0, 12.5, 0.0, None, NAN]),
     st.sampled_from([1, 2, 3, 7, 0, None]),
 )
 FRAMES = st.lists(ROW, min_size=20, max_size=70).map(

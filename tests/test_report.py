@@ -221,7 +221,7 @@ def test_a_misspelt_column_gets_the_nearest_name(as_table, loans):
         ({"time": "month", "every": "week"}, "'month' or 'quarter' or 'year'"),
         ({"time": "month", "by": "month"}, "given twice"),
         ({"baseline": 45}, "from -1 to 1"),
-        ({"baseline": "0.45"}, "data must be a Polars"),
+        ({"baseline": "0.45"}, "expected a Polars"),
         ({"max_relative_drop": 0.15}, "needs a baseline"),
         ({"max_relative_drop": 15, "baseline": 0.5}, "at most 1"),
         ({"by": "status"}, "data.rename"),

@@ -48,7 +48,7 @@ def trend(report: pl.DataFrame, *, time: str | None = None) -> Chart:
     if "baseline" in rows.columns:
         layers.append(base.mark_line(color=RED, strokeDash=[5, 3]).encode(y="baseline:Q"))
         caption += " Dashed: baseline."
-    title = alt.Title(f"Gini by {time}", subtitle=caption, anchor="start")
+    title = alt.Title("Gini over time", subtitle=caption, anchor="start")
     if rows["segment"].n_unique() == 1:
         return alt.layer(*layers, data=rows, title=title, width=680, height=260)
     panel = alt.Facet(
@@ -73,9 +73,7 @@ def heatmap(report: pl.DataFrame, *, time: str | None = None) -> Chart:
         base.mark_rect(color="#EEEEEE", stroke="white"),
         base.transform_filter("isValid(datum.gini)").mark_rect(stroke="white").encode(colour),
         dots.mark_circle(color="white", stroke="black", strokeWidth=0.5, size=25, opacity=1),
-        title=alt.Title(
-            f"Gini by segment and {time}", subtitle="Dot: thin. Grey: no Gini.", anchor="start"
-        ),
+        title=alt.Title("Gini by segment", subtitle="Dot: thin. Grey: no Gini.", anchor="start"),
         width=640,
     )
 

@@ -99,13 +99,18 @@ def _in_sorted_polars(table: Table) -> Counter:
 
 
 def _in_duckdb(table: Table) -> Counter:
-    relations.install(table.frame.to_native())
+    try:
+        relations.install(table.frame.to_native())
+    except duckdb.InvalidInputException:
+        # DuckDB 1.4 cannot show a relation to SQL in a read-only database.
+        return _in_narwhals(table)
     weight, frequency = (role if role in table.inputs else "NULL" for role in OPTIONAL)
 
     def count(keys: Keys) -> pl.DataFrame:
         query = f"""
             SELECT unnest(segment), * EXCLUDE (segment) FROM _gini_sums_by(
-                {relations.VIEW}, score, label, {list(keys)}, '{table.higher}', {weight}, {frequency})
+                {relations.VIEW}, score, label, {list(keys)},
+                '{table.higher}', {weight}, {frequency})
         """
         return table.keep_types(
             relations.query(table.with_columns(**keys).frame.to_native(), query)

@@ -30,7 +30,7 @@ def engine_of(data: Data) -> Engine:
     if kinds.is_ibis_table(data):
         return "ibis"
     raise InputError(
-        "data must be a Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an "
+        "expected a Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an "
         f"Ibis table, not {type(data).__name__}; read a file with pl.scan_parquet or pl.scan_csv"
     )
 

@@ -42,7 +42,8 @@ def to_sql(
     """
     rules.check_choice("dialect", dialect, get_args(Dialect))
     ibis = require("ibis", extra="ibis")
-    backend = "pyspark" if dialect == "spark" else dialect
+    # One text serves both, and Ibis compiles it for Databricks without needing pyspark.
+    backend = "databricks" if dialect == "spark" else dialect
     *path, name = table.split(".")
     if len(path) > 2 or not all([*path, name]):
         raise InputError(f"table must be name, schema.name or catalog.schema.name, not {table!r}")
