@@ -129,7 +129,7 @@ CREATE OR REPLACE MACRO _gini_flag(name, x) AS
 
 -- True, unless a segment column is named like one of `results`.
 CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(
-    list_append(names, ''),
+    list_append(names::VARCHAR[], ''),
     lambda _name: CASE WHEN NOT list_contains(results, lower(_name)) THEN true ELSE error(concat(
         'segment ''', _name, ''' is also the name of a result column; rename it in a view or CTE: ',
         'SELECT * RENAME ("', _name, '" AS "', _name, '_key") FROM ...'

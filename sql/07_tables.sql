@@ -6,7 +6,8 @@ CREATE OR REPLACE MACRO _gini_rows(source, score, label, segments, w, f) AS TABL
 SELECT *, if(risk IS NOT NULL AND row_frequency * row_weight > 0, is_positive, NULL) AS class
 FROM (
     SELECT
-        struct_pack(*COLUMNS(if(len(segments) > 0, segments, ['gini_frame key']))) AS segment,
+        struct_pack(*COLUMNS(if(len(segments) > 0, segments::VARCHAR[], ['gini_frame key'])))
+            AS segment,
         _gini_score(score) AS risk,
         _gini_label(label) AS is_positive,
         _gini_weight(w) AS row_weight,
