@@ -37,6 +37,8 @@ def run(master: str, folder: Path, with_mllib: bool) -> None:
 
     def report(by: list[str]) -> None:
         spark.sparkContext.setJobGroup("monthly" if by else "whole", "")
+        # On two cores Spark merges the ranges into a few tasks. Smaller tasks show the spread.
+        spark.conf.set("spark.sql.adaptive.advisoryPartitionSizeInBytes", "64m" if by else "4m")
         found = gf.report(table, "s", "y", by=by)
         spark.sparkContext.setJobGroup("other", "")
         answers[tuple(by)] = found

@@ -72,8 +72,9 @@ def _in_polars(table: Table) -> Counter:
 
 
 def _in_sorted_polars(table: Table) -> Counter:
-    """Sort once, so that every pass finds its groups sorted; and shrink the scores to their ranks
-    and the keys to one number, so that each pass moves less memory."""
+    """Sort once, so that every pass finds its groups sorted; and shrink the scores to ranks,
+    the labels to bits and the keys to one number, so that each pass moves less memory."""
+    table.check_values()
     rows, finest = engines.collect(table.frame).lazy(), list(table.keys)
     cells = rows.select(finest).unique().with_row_index("cell").collect()
     score = pl.col("score")
@@ -81,6 +82,7 @@ def _in_sorted_polars(table: Table) -> Counter:
     ranked = (
         rows.join(cells.lazy(), finest, nulls_equal=True)
         .drop(finest)
+        .with_columns(pl.col("label").cast(pl.Float32).fill_nan(None) == 1)
         .sort("score")
         .with_columns(score=pl.when(is_present).then(score.rle_id()))
         .collect()

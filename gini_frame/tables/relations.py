@@ -27,9 +27,11 @@ def install(relation: duckdb.DuckDBPyRelation) -> None:
         try:
             relation.query(VIEW, f"SELECT {marker}")
         except duckdb.CatalogException:
+            # Each statement binds its relation anew, so use one that is quick to bind.
+            trivial: Any = relation.query(VIEW, "SELECT 1")
             for statement in duckdb.extract_statements(script):
                 if "MACRO _gini" in statement.query:  # Public names are the user's to install.
-                    relation.query(VIEW, statement.query)
+                    trivial.query(VIEW, statement.query)
             relation.query(VIEW, f"CREATE TEMP MACRO {marker} AS true")
 
 

@@ -87,12 +87,14 @@ def accumulate(
     descending: bool,
     edges: Sequence[float],
     order: Sequence[str] = ("score",),
+    untallied: Frame | None = None,
 ) -> Frame:
     """Add `{name}_upto`, the running sum from the riskiest score down, and `{name}_total`.
 
     With `edges` each segment is split into ranges of the score, so that no task sees all of it.
     Tied scores share a range and ranges are in score order, so any split gives the same sums.
     The result then also has one row for each range, in which the other columns are null.
+    The ranges' totals are cheaper from the `untallied` rows, which need no shuffle of their own.
     """
 
     def running(name: str, within: Sequence[str], by: Sequence[str]) -> nw.Expr:
@@ -104,14 +106,18 @@ def accumulate(
             **{f"{name}_total": col(name).sum().over(*keys) for name in names},
         )
     ranges = [*keys, "score_range"]
-    frame = frame.with_columns(score_range=range_of(col("score").cast(nw.Float64), edges))
-    offsets = add_up(frame, ranges, names).select(
+    score_range = range_of(col("score").cast(nw.Float64), edges).alias("score_range")
+    rows = (frame if untallied is None else untallied).with_columns(score_range)
+    offsets = add_up(rows, ranges, names).select(
         *ranges,
         **{f"{name}_offset": running(name, keys, ["score_range"]) - col(name) for name in names},
         **{f"{name}_total": col(name).sum().over(*keys) for name in names},
     )
     # A range's offset travels as one more row of that range.
-    both = stack(frame, offsets.with_columns(**dict.fromkeys(names, nw.lit(0.0, nw.Float64))))
+    both = stack(
+        frame.with_columns(score_range),
+        offsets.with_columns(**dict.fromkeys(names, nw.lit(0.0, nw.Float64))),
+    )
     return both.with_columns(
         **{
             f"{name}_upto": running(name, ranges, order) + col(f"{name}_offset").max().over(*ranges)
@@ -142,8 +148,11 @@ def sums(table: Table, keys: Sequence[str], edges: Sequence[float]) -> Frame:
     segment, counts = [*keys, WHOLE], ["positives", "negatives", "missing", "invalid"]
     summed = list(dict.fromkeys([*counts, *amounts(table, "mass", "square")]))
     p, n = (amount(table, side, "mass") for side in CLASSES)
-    tally = add_up(cases(table, keys), [*segment, "score"], summed)
-    steps = accumulate(tally, segment, [p, n], descending=table.higher == "riskier", edges=edges)
+    rows = cases(table, keys)
+    tally = add_up(rows, [*segment, "score"], summed)
+    steps = accumulate(
+        tally, segment, [p, n], descending=table.higher == "riskier", edges=edges, untallied=rows
+    )
     positive_total, negative_total = (nonzero(nw, col(f"{name}_total")) for name in (p, n))
     # A case's share of misses: the negatives above a positive, or the positives below a negative.
     misses = {
