@@ -77,9 +77,9 @@ class Reader:
         typed[request.label], others = values.labels(
             columns[request.label], request.positive, request.negative
         )
-        notes = [f"Left out, as neither --positive nor --negative: {', '.join(others)}."] * bool(
-            others
-        )
+        notes = []
+        if others:
+            notes.append(f"Left out, as neither --positive nor --negative: {', '.join(others)}.")
         if any(columns[name].kind == "timestamp with time zone" for name in times):
             notes.append(f"Periods are those of the time zone {self.files.time_zone()}.")
         if source.is_text:

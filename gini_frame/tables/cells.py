@@ -30,10 +30,8 @@ def count_cells(table: Table) -> pl.DataFrame:
     """
     *keys, segment = table.keys
     groups = [*keys, WHOLE]
-    if (
-        engines.collect(table.frame.select(segment).unique().head(MAX_SEGMENTS + 1)).height
-        > MAX_SEGMENTS
-    ):
+    first_values = engines.collect(table.frame.select(segment).unique().head(MAX_SEGMENTS + 1))
+    if first_values.height > MAX_SEGMENTS:
         raise InputError(
             f"segment '{table.keys[segment]}' has more than {MAX_SEGMENTS:,} values; "
             "merge them into coarser segments"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import isfinite
 from typing import Any, TypeAlias
 
@@ -74,8 +75,8 @@ def _in_polars(table: Table) -> Counter:
 def _in_sorted_polars(table: Table) -> Counter:
     """Sort once, so that every pass finds its groups sorted; and shrink the scores to ranks,
     the labels to bits and the keys to one number, so that each pass moves less memory."""
-    table.check_values()
     rows, finest = engines.collect(table.frame).lazy(), list(table.keys)
+    replace(table, frame=nw.from_native(rows)).check_values()
     cells = rows.select(finest).unique().with_row_index("cell").collect()
     score = pl.col("score")
     is_present = score.is_not_nan() if table.schema["score"].is_float() else score.is_not_null()
