@@ -1,4 +1,4 @@
--- gini_frame 1 of 7: the rules for values and options. Run the files in order.
+-- gini_frame 1 of 9: the rules for values and options. Run the files in order.
 --
 -- Macros named _gini_... are internal. Lambda variables, and parameters that hold structs, start
 -- with an underscore, which keeps them apart from the caller's tables. A lambda variable's field

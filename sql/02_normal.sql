@@ -1,4 +1,4 @@
--- gini_frame 2 of 7: the normal distribution, which DuckDB lacks.
+-- gini_frame 2 of 9: the normal distribution, which DuckDB lacks.
 --
 -- list_transform([x], lambda _x: ...)[1] is SQL's "let": it names a value and computes it once,
 -- where a macro would copy its argument into every place that uses it.

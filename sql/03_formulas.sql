@@ -1,4 +1,4 @@
--- gini_frame 3 of 7: the statistics, from steps to sums to results. docs/methods.md derives them.
+-- gini_frame 3 of 9: the statistics, from steps to sums to results. docs/methods.md derives them.
 --
 -- A step is a positive, or a block of tied ones, with its place on the ROC curve:
 --   mass, square                 its own f·w and f·w²

@@ -13,6 +13,12 @@ import gini_frame as gf
 AGGREGATES = [name for name in vars(gf.GiniNamespace) if not name.startswith("_")]
 PUBLIC = {"gini_by", "gini_curve"} | {f"gini_{name}".removesuffix("_gini") for name in AGGREGATES}
 QUERY = "SELECT gini(s, y) FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)"
+CALLS = [
+    *(f"gini_{name}(pd, bad)" for name in ("u", "auc", "ks", "normalized")),
+    *("gini_pairs(pd, bad).concordant", "gini_summary(points, bad).gini_upper + 1"),
+    *("gini_compare(pd, bad, challenger).p_value", "gini_drop_test(pd, bad, 0.5).p_value"),
+    *("gini_u_test(pd, bad).z", "gini_capture(pd, bad, 0.1)", "gini_partial_auc(pd, bad, 0.1)"),
+]
 
 
 def described(con):
@@ -41,17 +47,29 @@ def test_install_repeats_and_leaves_the_file_alone(tmp_path):
     assert path.read_bytes() == stored
 
 
-def test_persisted_macros_work_without_the_package(tmp_path):
+def test_persisted_macros_work_without_the_package(tmp_path, loans):
+    queries = [
+        *(f"SELECT {call} FROM loans" for call in CALLS),
+        "SELECT gini FROM gini_by(loans, pd, bad)",
+        "SELECT sum(tpr) FROM gini_curve(loans, pd, bad)",
+    ]
     with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
+        load(con, loans)
         gf.install(con)
+        expected = [con.sql(query).fetchall()[0][0] for query in queries]
         gf.install(con, persist=True)
         gf.install(con, persist=True)
-        con.execute("CREATE TABLE t AS FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)")
     with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as con:
-        assert con.sql(QUERY).fetchall() == [(0.5,)]
-        assert con.sql("SELECT gini_summary(s, y).gini FROM t").fetchall() == [(0.5,)]
-        assert con.sql("SELECT gini FROM gini_by(t, s, y)").fetchall() == [(0.5,)]
+        assert [con.sql(query).fetchall()[0][0] for query in queries] == pytest.approx(expected)
         assert described(con) == PUBLIC
+
+
+def test_a_report_hides_no_stored_macro(tmp_path, loans):
+    """Macros that another version has stored call their own helpers, not this version's."""
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
+        con.execute("CREATE MACRO _gini_ratio(x) AS 2 * x; CREATE MACRO gini(x) AS _gini_ratio(x)")
+        gf.report(load(con, loans), "pd", "bad")
+        assert con.sql("SELECT gini(21)").fetchall() == [(42,)]
 
 
 def test_a_report_needs_no_install_and_leaves_nothing_in_the_database(tmp_path, loans):
@@ -80,15 +98,7 @@ def test_rollup_cube_and_having(con, loans, totals, score):
     )
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        *(f"gini_{name}(pd, bad)" for name in ("u", "auc", "ks", "normalized")),
-        *("gini_pairs(pd, bad).concordant", "gini_summary(points, bad).gini_upper + 1"),
-        *("gini_compare(pd, bad, challenger).p_value", "gini_drop_test(pd, bad, 0.5).p_value"),
-        *("gini_u_test(pd, bad).z", "gini_capture(pd, bad, 0.1)", "gini_partial_auc(pd, bad, 0.1)"),
-    ],
-)
+@pytest.mark.parametrize("call", CALLS)
 def test_every_aggregate_works_in_having_directly_and_by_alias(con, loans, call):
     load(con, loans)
     query = f"SELECT {call} AS x FROM loans GROUP BY product HAVING {call} > 0 AND x > 0"

@@ -64,7 +64,7 @@ def hold_to(found, frame, expect):
         expected = expect(group)
         expected = expected if isinstance(expected, dict) else {"value": expected}
         # Where one weight dwarfs the rest of its class, the error keeps about seven digits.
-        assert_close(row, expected, 1e-7)
+        assert_close(row, expected, 2e-7)
         assert_close(
             row,
             {name: value for name, value in expected.items() if not isinstance(value, float)},
@@ -144,6 +144,37 @@ def test_statistic_on_many_groups(aggregator, name):
 @given(frame=FRAMES, score=st.sampled_from(["score", "other"]), options=OPTIONS)
 def test_statistic_on_any_rows(aggregator, name, frame, score, options):
     hold_statistic(aggregator, name, frame, score, options)
+
+
+KINDS = {
+    "grades": pl.col("level") / 7,
+    "points": pl.col("level") - 3,
+    "large-and-small": pl.col("level") * 4000,
+    "distinct-integers": pl.col("level") * 4000 + pl.col("jitter"),
+    "decimal": pl.col("level").cast(pl.Decimal(30, 20)),
+    "date": pl.col("level").cast(pl.Date),
+    "enum": pl.col("level").cast(pl.String).cast(pl.Enum(list("9876543210"))),
+    "boolean": pl.col("level") > 4,
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_thousands_of_rows_with_few_values(aggregator, kind):
+    """From a thousand rows the macros count scores that repeat, and either class may be rarer."""
+    random, rows = np.random.default_rng(3), 7000
+    group = random.choice(3, rows, p=[0.49, 0.49, 0.02])
+    label = random.random(rows) < np.array([0.1, 0.65, 0.5])[group]
+    frame = pl.DataFrame(
+        {
+            "group": group,
+            "level": random.integers(9, size=rows) + label,
+            "jitter": random.integers(3000, size=rows),
+            "label": label,
+            "loss": label * random.integers(1, 4, size=rows),
+        }
+    ).with_columns(score=KINDS[kind])
+    for name in ("summary", "u_test", "capture", "normalized"):
+        hold_statistic(aggregator, name, frame, "score", {"higher": "safer"})
 
 
 @given(frame=FRAMES | st.just(many_groups(rows=400)), options=OPTIONS, other_higher=HIGHER)

@@ -111,7 +111,7 @@ def _in_duckdb(table: Table) -> Counter:
 
     def count(keys: Keys) -> pl.DataFrame:
         query = f"""
-            SELECT unnest(segment), * EXCLUDE (segment) FROM _gini_sums_by(
+            SELECT unnest(segment), * EXCLUDE (segment) FROM {relations.prefix()}_sums_by(
                 {relations.VIEW}, score, label, {list(keys)},
                 '{table.higher}', {weight}, {frequency})
         """

@@ -1,7 +1,8 @@
--- gini_frame 5 of 7: the aggregate macros that measure ranking. They hold each group in memory.
+-- gini_frame 6 of 9: the aggregate macros that measure ranking. They hold each group in memory.
 
-CREATE OR REPLACE MACRO _gini_classes_of(score, label, higher, w, f) AS
-    _gini_classes(_gini_score(score), _gini_label(label), _gini_is_riskier(higher), w, f);
+-- Both classes, placed. `may_swap` is for a statistic that treats them alike.
+CREATE OR REPLACE MACRO _gini_classes(score, label, higher, w, f, may_swap := true) AS
+    _gini_place(_gini_samples(score, _gini_label(label), w, f), _gini_is_riskier(higher), may_swap);
 
 -- The sum of one field over a list of structs.
 CREATE OR REPLACE MACRO _gini_total(terms, name) AS
@@ -22,33 +23,32 @@ CREATE OR REPLACE MACRO _gini_count_pairs(_classes, unit) AS _gini_add_pairs(lis
     _gini_placements(_classes),
     lambda _p: _gini_pair_terms(
         cast_to_type((_p).mass, unit),
-        cast_to_type((_p).above, unit),
-        cast_to_type((_p).upto, unit),
+        cast_to_type((_p).false_above, unit),
+        cast_to_type((_p).false_upto, unit),
         cast_to_type(coalesce(_classes.negative.mass, 0), unit)
     )
 ));
 
-CREATE OR REPLACE MACRO _gini_ratios_of(score, label, higher, w, f) AS list_transform(
-    list_transform(
-        _gini_classes_of(score, label, higher, w, f), lambda _c: _gini_count_pairs(_c, 1::DOUBLE)),
+CREATE OR REPLACE MACRO _gini_ratios_of(classes) AS list_transform(
+    list_transform(classes, lambda _c: _gini_count_pairs(_c, 1::DOUBLE)),
     lambda _counts: _gini_ratios(_counts)
 )[1];
 
 CREATE OR REPLACE MACRO gini_u(
     score, label, higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_ratios_of(score, label, higher, weight, frequency).u;
+) AS _gini_ratios_of(_gini_classes(score, label, higher, weight, frequency)).u;
 COMMENT ON MACRO gini_u IS
     'Mann-Whitney U of the positives: the concordant pairs plus half the tied ones.';
 
 CREATE OR REPLACE MACRO gini_auc(
     score, label, higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_ratios_of(score, label, higher, weight, frequency).auc;
+) AS _gini_ratios_of(_gini_classes(score, label, higher, weight, frequency)).auc;
 COMMENT ON MACRO gini_auc IS
     'Area under the ROC curve: the share of positive-negative pairs ranked rightly, ties as half.';
 
 CREATE OR REPLACE MACRO gini(
     score, label, higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_ratios_of(score, label, higher, weight, frequency).gini;
+) AS _gini_ratios_of(_gini_classes(score, label, higher, weight, frequency)).gini;
 COMMENT ON MACRO gini IS 'Gini of a risk score (accuracy ratio): 2 AUC - 1, from -1 to 1.';
 
 -- The unit's type follows the weight's: without one, constant_or_null is an untyped NULL.
@@ -56,7 +56,7 @@ CREATE OR REPLACE MACRO gini_pairs(
     score, label, higher := 'riskier', weight := NULL, frequency := NULL
 ) AS list_transform(
     [struct_insert(
-        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        _gini_classes(score, label, higher, weight, frequency)[1],
         unit := coalesce(constant_or_null(1::DOUBLE, any_value(weight)), 1::HUGEINT)
     )],
     lambda _c: _gini_count_pairs(_c, (_c).unit)
@@ -67,7 +67,7 @@ COMMENT ON MACRO gini_pairs IS
 CREATE OR REPLACE MACRO gini_ks(
     score, label, higher := 'riskier', weight := NULL, frequency := NULL
 ) AS list_transform(
-    _gini_classes_of(score, label, higher, weight, frequency),
+    _gini_classes(score, label, higher, weight, frequency),
     lambda _c: list_max(list_transform(_gini_steps(_c), lambda _s: _gini_gap(_s)))
 )[1];
 COMMENT ON MACRO gini_ks IS
@@ -77,7 +77,7 @@ CREATE OR REPLACE MACRO gini_capture(
     score, label, top, higher := 'riskier', weight := NULL, frequency := NULL
 ) AS list_transform(
     [struct_insert(
-        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        _gini_classes(score, label, higher, weight, frequency, may_swap := false)[1],
         share := _gini_share('top', top)
     )],
     lambda _c: _gini_mean(_c, list_transform(
@@ -106,7 +106,7 @@ CREATE OR REPLACE MACRO gini_partial_auc(
     higher := 'riskier', weight := NULL, frequency := NULL
 ) AS list_transform(
     [struct_insert(
-        _gini_classes_of(score, label, higher, weight, frequency)[1],
+        _gini_classes(score, label, higher, weight, frequency, may_swap := false)[1],
         cut := _gini_share('max_fpr', max_fpr),
         is_standard := _gini_flag('standardize', standardize)
     )],
@@ -114,7 +114,10 @@ CREATE OR REPLACE MACRO gini_partial_auc(
         [_gini_mean(_c, list_transform(
             _gini_placements(_c),
             lambda _p: (_p).mass * _gini_area_before(
-                (_c).cut, (_p).above / (_c).negative.mass, (_p).upto / (_c).negative.mass)
+                (_c).cut,
+                (_p).false_above / (_c).negative.mass,
+                (_p).false_upto / (_c).negative.mass
+            )
         ))],
         lambda _area: if((_c).is_standard, _gini_mcclish(_area, (_c).cut), _area)
     )[1]
@@ -122,39 +125,41 @@ CREATE OR REPLACE MACRO gini_partial_auc(
 COMMENT ON MACRO gini_partial_auc IS
     'Area under the ROC curve up to max_fpr, as McClish standardises it unless told not to.';
 
--- Σ loss · (mass below - mass above), ranking by the field called `name`.
-CREATE OR REPLACE MACRO _gini_concentration(_losses, name, _among) AS list_sum(list_transform(
-    _gini_place(list_transform(_losses, lambda _case: _case[name]), _among),
-    lambda _p, _index: _losses[_index].loss * (_among.mass - (_p).above - (_p).upto)
-));
+-- Σ loss · (mass below - mass above), over the rows that have `other` too; NULL if all are tied.
+-- The rows with a loss stand for the positives, and all the rows for the negatives.
+CREATE OR REPLACE MACRO _gini_concentration(score, other, outcome, is_riskier, w, f) AS
+list_transform(
+    _gini_place(
+        _gini_sort([
+            {listed: NULL, tallied: list_filter(
+                list({
+                    score: _gini_score(score), w: outcome * _gini_weight(w), f: _gini_frequency(f)
+                }) FILTER (outcome <> 0 AND other IS NOT NULL),
+                lambda _loss: (_loss).score IS NOT NULL AND (_loss).w * (_loss).f <> 0
+            )},
+            _gini_gather(score, other IS NOT NULL, true, w, f)
+        ]),
+        is_riskier, false
+    ),
+    lambda _c: CASE WHEN (_c).places[1].upto - (_c).places[1].above < (_c).negative.length
+        THEN list_sum(list_transform(_gini_placements(_c), lambda _s:
+            (_s).mass * ((_c).negative.mass - (_s).false_above - (_s).false_upto)))
+    END
+)[1];
 
-CREATE OR REPLACE MACRO _gini_normalized(risk, outcome, is_riskier, w, f) AS list_transform(
+CREATE OR REPLACE MACRO _gini_normalized(score, outcome, is_riskier, w, f) AS list_transform(
     list_transform(
         [{
-            actual: _gini_sample(risk, outcome IS NOT NULL, w, f),
-            ideal: _gini_sample(outcome, risk IS NOT NULL, w, f),
-            losses: list({actual: risk, ideal: outcome, loss: outcome * _gini_mass(w, f)})
-                FILTER (outcome <> 0 AND risk IS NOT NULL),
-            is_riskier: is_riskier
+            actual: _gini_concentration(score, outcome, outcome, is_riskier, w, f),
+            ideal: _gini_concentration(outcome, _gini_score(score), outcome, true, w, f)
         }],
-        lambda _s: {
-            actual: _gini_ranking((_s).actual, (_s).is_riskier),
-            ideal: _gini_ranking((_s).ideal, true),
-            losses: (_s).losses
-        }
+        lambda _sums: _gini_ratio(coalesce((_sums).actual, 0), (_sums).ideal)
     ),
-    lambda _c: CASE WHEN (_c).ideal.scores[1] <> (_c).ideal.scores[-1] THEN list_transform(
-        [_gini_ratio(
-            _gini_concentration((_c).losses, 'actual', (_c).actual),
-            _gini_concentration((_c).losses, 'ideal', (_c).ideal)
-        )],
-        lambda _ratio: _gini_clip(_ratio, -1, 1)
-    )[1] END
+    lambda _ratio: _gini_clip(_ratio, -1, 1)
 )[1];
 
 CREATE OR REPLACE MACRO gini_normalized(
     score, outcome, higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_normalized(
-    _gini_score(score), _gini_outcome(outcome), _gini_is_riskier(higher), weight, frequency);
+) AS _gini_normalized(score, _gini_outcome(outcome), _gini_is_riskier(higher), weight, frequency);
 COMMENT ON MACRO gini_normalized IS
     'The insurers'' normalized Gini for a continuous outcome: a loss per unit of weight.';

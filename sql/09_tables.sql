@@ -1,4 +1,4 @@
--- gini_frame 7 of 7: the table macros. They use windows and GROUP BY, which spill to disk.
+-- gini_frame 9 of 9: the table macros. They use windows and GROUP BY, which spill to disk.
 
 -- The source's rows, with the segment columns packed into one struct. A struct cannot be empty,
 -- so without segments it holds a constant. `class` is NULL for a row that takes no part.

@@ -1,0 +1,114 @@
+-- gini_frame 7 of 9: the aggregate macros that give errors, intervals and tests.
+
+-- A list of one struct: the sums from which a summary follows, all but `missing`. The error
+-- and the intervals are the same if the classes' moments have traded places.
+CREATE OR REPLACE MACRO _gini_sums(score, label, higher, w, f) AS list_transform(
+    _gini_classes(score, label, higher, w, f),
+    lambda _c: list_transform(
+        [list_transform(_gini_steps_with_squares(_c), lambda _s: struct_concat(
+            _gini_pair_terms((_s).mass, (_s).false_above, (_s).false_upto, (_s).negative_mass),
+            _gini_moment_terms(_s)
+        ))],
+        lambda _all_terms: struct_insert(
+            _gini_add_pairs(_all_terms),
+            positives := if((_c).is_swapped, (_c).negative.size, (_c).positive.size),
+            negatives := if((_c).is_swapped, (_c).positive.size, (_c).negative.size),
+            positive_mass := (_c).positive.mass, positive_s0 := (_c).positive.square,
+            positive_s1 := _gini_total(_all_terms, 'positive_s1'),
+            positive_s2 := _gini_total(_all_terms, 'positive_s2'),
+            negative_mass := (_c).negative.mass, negative_s0 := (_c).negative.square,
+            negative_s1 := _gini_total(_all_terms, 'negative_s1'),
+            negative_s2 := _gini_total(_all_terms, 'negative_s2')
+        )
+    )[1]
+);
+
+CREATE OR REPLACE MACRO _gini_missing(score, label, w, f) AS _gini_count(sum(CASE
+    WHEN _gini_score(score) IS NULL OR _gini_label(label) IS NULL OR _gini_mass(w, f) IS NULL
+    THEN _gini_if_missing(_gini_weight(w), _gini_frequency(f))
+END));
+
+CREATE OR REPLACE MACRO gini_summary(
+    score, label, level := 0.95, "interval" := 'auto',
+    higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_summary_of(
+    struct_insert(
+        _gini_sums(score, label, higher, weight, frequency)[1],
+        missing := _gini_missing(score, label, weight, frequency)
+    ),
+    level,
+    "interval"
+);
+COMMENT ON MACRO gini_summary IS
+    'Struct of the counts, U, and AUC and Gini with their DeLong errors and intervals.';
+
+CREATE OR REPLACE MACRO _gini_constant(baseline) AS CASE
+    WHEN min(baseline) <> max(baseline) THEN _gini_fail(concat(
+        'baseline_gini must be constant within a group, but varies up to ', max(baseline),
+        '; group by it too'), 0::DOUBLE)
+    ELSE min(baseline)
+END;
+
+CREATE OR REPLACE MACRO gini_drop_test(
+    score, label, baseline_gini, higher := 'riskier', weight := NULL, frequency := NULL
+) AS list_transform(
+    [struct_insert(
+        _gini_estimates(_gini_sums(score, label, higher, weight, frequency))[1],
+        baseline := _gini_constant(_gini_baseline(baseline_gini))
+    )],
+    lambda _d: list_transform([_gini_z((_d).baseline - (_d).gini, 2 * (_d).se)], lambda _drop: {
+        gini: (_d).gini,
+        change: (_d).gini - (_d).baseline,
+        relative_change: _gini_ratio((_d).gini - (_d).baseline, abs((_d).baseline)),
+        z: _drop,
+        p_value: _gini_upper_tail(_drop)
+    })[1]
+)[1];
+COMMENT ON MACRO gini_drop_test IS
+    'The ECB''s one-sided test of a fall: struct of gini, change, relative_change, z and p_value.';
+
+-- Σ t³ over a sample's blocks of t tied cases.
+CREATE OR REPLACE MACRO _gini_cubes(_sample) AS list_transform(
+    [_gini_ends(_sample.scores)],
+    lambda _ends: list_sum(list_transform(_ends, lambda _end, _block:
+        _gini_between(_sample.amounts.masses, 1, coalesce(_ends[_block - 1], 0), _end) ** 3))
+)[1];
+
+-- (p + n)³ = p³ + n³ + p · 3n (p + n), for a block of p positives and n negatives.
+CREATE OR REPLACE MACRO _gini_cross_cubes(mass, p, n) AS mass * 3 * n * (p + n);
+
+CREATE OR REPLACE MACRO _gini_u_z(excess, m, n, cubes) AS _gini_z(
+    sign(excess) * greatest(abs(excess) - 0.5, 0),
+    sqrt(m * n / 12 * greatest(m + n + 1 - (cubes - m - n) / ((m + n) * (m + n - 1)), 0))
+);
+
+CREATE OR REPLACE MACRO gini_u_test(
+    score, label, higher := 'riskier', frequency := NULL
+) AS list_transform(
+    list_transform(
+        _gini_place(
+            list_transform(_gini_samples(score, _gini_label(label), NULL, frequency), lambda _one: {
+                scores: (_one).scores,
+                amounts: struct_insert((_one).amounts, cubes := _gini_cubes(_one))
+            }),
+            _gini_is_riskier(higher), true
+        ),
+        lambda _c: list_transform([_gini_steps(_c)], lambda _steps: struct_insert(
+            _gini_add_pairs(list_transform(_steps, lambda _s:
+                _gini_pair_terms((_s).mass, (_s).false_above, (_s).false_upto, (_s).negative_mass)
+            )),
+            m := (_c).positive.mass,
+            n := (_c).negative.mass,
+            cubes := (_c).positive.cubes + (_c).negative.cubes
+                + list_sum(list_transform(_steps, lambda _s: _gini_cross_cubes(
+                    (_s).mass, (_s).true_upto - (_s).true_above, (_s).false_upto - (_s).false_above
+                )))
+        ))[1]
+    ),
+    lambda _u: list_transform(
+        [_gini_u_z(((_u).concordant - (_u).discordant) / 2, (_u).m, (_u).n, (_u).cubes)],
+        lambda _lead: {u: _gini_ratios(_u).u, z: _lead, p_value: 2 * _gini_upper_tail(abs(_lead))}
+    )[1]
+)[1];
+COMMENT ON MACRO gini_u_test IS
+    'Two-sided Mann-Whitney test, corrected for ties and continuity: struct of u, z and p_value.';

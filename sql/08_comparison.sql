@@ -1,0 +1,136 @@
+-- gini_frame 8 of 9: the paired test, which needs each case's placement under both scores.
+
+-- One class, in the order of its `own` scores, which the amounts follow, and of its `other` scores.
+-- `link` leads from a position in the second order to the same row in the first.
+CREATE OR REPLACE MACRO _gini_paired_class(score, other, keep, w, f) AS list_transform(
+    [list(
+        {own: score, other: other, w: _gini_weight(w), f: _gini_frequency(f)} ORDER BY score ASC
+    ) FILTER (
+        keep AND _gini_mass(w, f) > 0
+        AND _gini_score(score) IS NOT NULL AND _gini_score(other) IS NOT NULL
+    )],
+    lambda _rows: list_transform(
+        [list_grade_up(list_transform(_rows, lambda _r: (_r).other), 'ASC')],
+        lambda _link: {
+            own: list_transform(_rows, lambda _r: (_r).own),
+            other: list_transform(_link, lambda _k: _rows[_k].other),
+            link: _link,
+            amounts: if(
+                _gini_is_given(any_value(w)) OR _gini_is_given(any_value(f)),
+                _gini_amounts(_rows),
+                _gini_unit_amounts(len(_rows))
+            )
+        }
+    )[1]
+)[1];
+
+-- The share of a ranking that is lower than some score, less the share that is higher.
+CREATE OR REPLACE MACRO _gini_lead(_among, lower, not_higher) AS
+    (_gini_top(_among, lower) + _gini_top(_among, not_higher)) / _among.mass - 1;
+
+-- A list of {length, lead} as one lead for each row.
+CREATE OR REPLACE MACRO _gini_expand(runs) AS flatten(list_transform(runs, lambda _run:
+    list_transform(range((_run).length), lambda _member: (_run).lead)));
+
+-- The negatives need no search: they fall into runs before, within and after the positives' blocks.
+CREATE OR REPLACE MACRO _gini_negative_runs(_c) AS list_append(
+    flatten(list_transform(_c.places, lambda _b, _k: [
+        {
+            length: (_b).above - coalesce(_c.places[_k - 1].upto, 0),
+            lead: _gini_lead(_c.positive, (_b).own_above, (_b).own_above)
+        },
+        {
+            length: (_b).upto - (_b).above,
+            lead: _gini_lead(_c.positive, (_b).own_above, (_b).own_upto)
+        }
+    ])),
+    {length: _c.negative.length - _c.places[-1].upto, lead: 1}
+);
+
+-- For two samples, as if higher were riskier: the Gini, and each row's lead over the other sample.
+CREATE OR REPLACE MACRO _gini_leads(samples) AS list_transform(
+    _gini_place(samples, false, false),
+    lambda _up: {
+        gini: -_gini_ratios_of([_up]).gini,
+        positive: _gini_expand(list_transform((_up).places, lambda _b: {
+            length: (_b).own_upto - (_b).own_above,
+            lead: _gini_lead((_up).negative, (_b).above, (_b).upto)
+        })),
+        negative: _gini_expand(_gini_negative_runs(_up))
+    }
+)[1];
+
+-- One class's share of the variance of own - sign · other, whose mean is `mean`.
+CREATE OR REPLACE MACRO _gini_gap_variance(_class, own, other, sign, mean) AS _gini_variance(
+    _class.amounts.size, _class.amounts.mass, _class.amounts.square,
+    list_sum(list_transform(_class.link, lambda _from, _to:
+        coalesce(_class.amounts.squares[_from], 1) * (own[_from] - sign * other[_to] - mean) ** 2))
+);
+
+CREATE OR REPLACE MACRO _gini_own_sample(_class) AS {scores: _class.own, amounts: _class.amounts};
+
+CREATE OR REPLACE MACRO _gini_other_sample(_class) AS {
+    scores: _class.other,
+    amounts: struct_update(
+        _class.amounts, masses := list_select(_class.amounts.masses, _class.link))
+};
+
+-- Both Ginis, as if higher were riskier, and the error of the first less `sign` times the second.
+CREATE OR REPLACE MACRO _gini_paired_estimates(_positive, _negative, sign) AS list_transform(
+    [{
+        own: _gini_leads([_gini_own_sample(_positive), _gini_own_sample(_negative)]),
+        other: _gini_leads([_gini_other_sample(_positive), _gini_other_sample(_negative)]),
+        sign: sign
+    }],
+    lambda _by: {
+        own: (_by).own.gini,
+        other: (_by).other.gini,
+        se: sqrt(
+            _gini_gap_variance(_positive, (_by).own.positive, (_by).other.positive, (_by).sign,
+                (_by).own.gini - (_by).sign * (_by).other.gini)
+            + _gini_gap_variance(_negative, (_by).own.negative, (_by).other.negative, (_by).sign,
+                (_by).sign * (_by).other.gini - (_by).own.gini)
+        )
+    }
+)[1];
+
+CREATE OR REPLACE MACRO _gini_paired_test(own, other, se, z) AS list_transform(
+    [_gini_z(own - other, se)],
+    lambda _lead: {
+        gini: own,
+        other_gini: other,
+        difference: own - other,
+        difference_lower: _gini_clip(own - other - z * se, -2, 2),
+        difference_upper: _gini_clip(own - other + z * se, -2, 2),
+        z: _lead,
+        p_value: 2 * _gini_upper_tail(abs(_lead))
+    }
+)[1];
+
+CREATE OR REPLACE MACRO _gini_compare(score, other, is_positive, sign, other_sign, z, w, f) AS
+list_transform(
+    list_transform(
+        [{
+            positive: _gini_paired_class(score, other, is_positive, w, f),
+            negative: _gini_paired_class(score, other, NOT is_positive, w, f),
+            z: z
+        }],
+        lambda _all: struct_insert(
+            _gini_paired_estimates((_all).positive, (_all).negative, sign * other_sign),
+            z := (_all).z
+        )
+    ),
+    lambda _e: _gini_paired_test(sign * (_e).own, other_sign * (_e).other, (_e).se, (_e).z)
+)[1];
+
+CREATE OR REPLACE MACRO gini_compare(
+    score, label, other, other_higher := NULL, level := 0.95,
+    higher := 'riskier', weight := NULL, frequency := NULL
+) AS _gini_compare(
+    score, other, _gini_label(label),
+    if(_gini_is_riskier(higher), 1, -1),
+    if(_gini_is_riskier(coalesce(other_higher, higher), name := 'other_higher'), 1, -1),
+    _gini_critical_value(level), weight, frequency
+);
+COMMENT ON MACRO gini_compare IS
+    'DeLong''s paired test of score against other: both Ginis, their difference, z and p_value.';
