@@ -47,18 +47,19 @@ CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
         + _step.square_upto * (4 - (_step.true_above + 3 * _step.true_upto) / _step.positive_mass))
 };
 
+CREATE OR REPLACE MACRO _gini_all_pairs(_pairs) AS
+    nullif(_pairs.concordant + _pairs.discordant + _pairs.tied, 0);
+
 -- U, AUC and Gini. `miss` is 1 - AUC, with its digits intact when the AUC is close to 1.
 -- The error is zero exactly when all pairs are of one kind, which rounding must not blur.
-CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS list_transform(
-    [nullif(_pairs.concordant + _pairs.discordant + _pairs.tied, 0)],
-    lambda _all: {
-        u: CASE WHEN _all > 0 THEN _pairs.concordant + _pairs.tied / 2 END,
-        auc: (_pairs.concordant + _pairs.tied / 2) / _all,
-        gini: (_pairs.concordant - _pairs.discordant) / _all,
-        miss: (_pairs.discordant + _pairs.tied / 2) / _all,
-        is_mixed: greatest(_pairs.concordant, _pairs.discordant, _pairs.tied) / _all < 1 - 1e-12
-    }
-)[1];
+CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS {
+    u: CASE WHEN _gini_all_pairs(_pairs) > 0 THEN _pairs.concordant + _pairs.tied / 2 END,
+    auc: (_pairs.concordant + _pairs.tied / 2) / _gini_all_pairs(_pairs),
+    gini: (_pairs.concordant - _pairs.discordant) / _gini_all_pairs(_pairs),
+    miss: (_pairs.discordant + _pairs.tied / 2) / _gini_all_pairs(_pairs),
+    is_mixed: greatest(_pairs.concordant, _pairs.discordant, _pairs.tied)
+        < (1 - 1e-12) * _gini_all_pairs(_pairs)
+};
 
 -- One class's share of DeLong's variance. `spread` is Σ square · (placement - mean)².
 CREATE OR REPLACE MACRO _gini_variance(cases, mass, s0, spread) AS
@@ -81,50 +82,52 @@ CREATE OR REPLACE MACRO _gini_newton_step(auc, t, s, base, slope) AS
     t + ((auc - t) ** 2 - s * (base + slope * (2 - 3 / (2 + s))))
       / greatest(2 * (auc - t) + (1 - 2 * t) * (base + slope * (2 - 6 / (2 + s) ** 2)), 1e-300);
 
-CREATE OR REPLACE MACRO _gini_newcombe_bound(auc, z, m, n) AS list_transform(
-    [{base: z * z / (m * n), slope: z * z * ((m + n) / 2 - 1) / (m * n)}],
-    lambda _k: list_reduce(
-        range(4)::DOUBLE[],
-        lambda _t, _newton: _gini_newton_step(auc, _t, _t - _t * _t, (_k).base, (_k).slope),
-        _gini_wilson_bound(auc, (_k).base + 0.6 * (_k).slope)
-    )
-)[1];
+CREATE OR REPLACE MACRO _gini_newcombe_bound(auc, base, slope) AS list_reduce(
+    [_gini_wilson_bound(auc, base + 0.6 * slope), 1, 2, 3, 4],
+    lambda _t, _round: _gini_newton_step(auc, _t, _t - _t * _t, base, slope)
+);
 
 -- Wald's bound, or the lower of Newcombe's and DeLong's on the logit scale, where that exists.
-CREATE OR REPLACE MACRO _gini_lower_bound(auc, _e) AS CASE
-    WHEN _e.is_delong THEN _gini_clip(auc - _e.z * _e.se, 0, 1)
-    WHEN auc IS NOT NULL THEN least(
-        _gini_newcombe_bound(auc, _e.z, _e.m, _e.n),
-        auc / (auc + (1 - auc) * exp(_gini_ratio(_e.z * _e.se, auc * (1 - auc))))
+CREATE OR REPLACE MACRO _gini_lower_bound(_b) AS CASE
+    WHEN _b.is_delong THEN _gini_clip(_b.auc - _b.margin, 0, 1)
+    WHEN _b.auc IS NOT NULL THEN least(
+        _gini_newcombe_bound(_b.auc, _b.base, _b.slope),
+        _b.auc / (_b.auc + (1 - _b.auc) * exp(_gini_ratio(_b.margin, _b.auc * (1 - _b.auc))))
     )
 END;
 
--- What a list of sums estimates: the ratios, the DeLong error and the effective sizes m and n.
-CREATE OR REPLACE MACRO _gini_estimates(all_sums) AS list_transform(
-    list_transform(all_sums, lambda _totals: struct_concat(_totals, _gini_ratios(_totals))),
-    lambda _known: struct_insert(
-        _known,
-        se := _gini_standard_error(_known),
-        m := _gini_ratio((_known).positive_mass ** 2, (_known).positive_s0),
-        n := _gini_ratio((_known).negative_mass ** 2, (_known).negative_s0)
-    )
-);
+-- The stages from a struct of sums to a summary. Each takes the one before by name: from a lambda
+-- in an aggregate, and from a subquery, which is far cheaper, in a table macro.
+CREATE OR REPLACE MACRO _gini_with_options(sums, level, method) AS
+    struct_concat(sums, {z: _gini_critical_value(level), is_delong: _gini_is_delong(method)});
+
+CREATE OR REPLACE MACRO _gini_with_ratios(_sums) AS struct_concat(_sums, _gini_ratios(_sums));
+
+-- m and n are the effective sizes.
+CREATE OR REPLACE MACRO _gini_estimates(_known) AS {
+    positives: _known.positives, negatives: _known.negatives, missing: _known.missing,
+    u: _known.u, auc: _known.auc, gini: _known.gini, z: _known.z, is_delong: _known.is_delong,
+    se: _gini_standard_error(_known),
+    m: _gini_ratio(_known.positive_mass ** 2, _known.positive_s0),
+    n: _gini_ratio(_known.negative_mass ** 2, _known.negative_s0)
+};
 
 -- Each interval is symmetric: its upper bound is 1 minus the lower bound of 1 - AUC.
-CREATE OR REPLACE MACRO _gini_summary_of(sums, level, method) AS list_transform(
-    list_transform(
-        _gini_estimates([struct_concat(
-            sums, {z: _gini_critical_value(level), is_delong: _gini_is_delong(method)})]),
-        lambda _fit: struct_insert(_fit, bounds := list_transform(
-            [(_fit).auc, 1 - (_fit).auc], lambda _auc: _gini_lower_bound(_auc, _fit)))
-    ),
-    lambda _e: {
-        positives: (_e).positives, negatives: (_e).negatives, missing: (_e).missing, u: (_e).u,
-        auc: (_e).auc, auc_se: (_e).se, auc_lower: (_e).bounds[1], auc_upper: 1 - (_e).bounds[2],
-        gini: (_e).gini, gini_se: 2 * (_e).se,
-        gini_lower: 2 * (_e).bounds[1] - 1, gini_upper: 1 - 2 * (_e).bounds[2]
-    }
-)[1];
+CREATE OR REPLACE MACRO _gini_with_bounds(_e) AS struct_insert(_e, bounds := list_transform(
+    list_transform([_e.auc, 1 - _e.auc], lambda _auc: {
+        auc: _auc, is_delong: _e.is_delong, margin: _e.z * _e.se,
+        base: _e.z * _e.z / (_e.m * _e.n),
+        slope: _e.z * _e.z * ((_e.m + _e.n) / 2 - 1) / (_e.m * _e.n)
+    }),
+    lambda _side: _gini_lower_bound(_side)
+));
+
+CREATE OR REPLACE MACRO _gini_summary(_e) AS {
+    positives: _e.positives, negatives: _e.negatives, missing: _e.missing, u: _e.u,
+    auc: _e.auc, auc_se: _e.se, auc_lower: _e.bounds[1], auc_upper: 1 - _e.bounds[2],
+    gini: _e.gini, gini_se: 2 * _e.se,
+    gini_lower: 2 * _e.bounds[1] - 1, gini_upper: 1 - 2 * _e.bounds[2]
+};
 
 -- No difference is z = 0 even with a zero error; any other difference then has no z. Anything
 -- under 1e-12 is rounding.

@@ -32,16 +32,16 @@ CREATE OR REPLACE MACRO _gini_gather(score, is_positive, side, w, f) AS CASE
     ELSE {
         listed: list(score) FILTER (
             is_positive = side AND _gini_score(score) IS NOT NULL AND NOT _gini_is_points(score)),
-        tallied: CASE WHEN _gini_is_integer(any_value(score)) THEN list_transform(
-            list_filter(
-                map_entries(histogram(CASE WHEN _gini_is_points(score)
-                    THEN 2 * try_cast(score AS SMALLINT) + is_positive::SMALLINT END)),
-                lambda _any: (_any).key & 1 = side::SMALLINT
+        tallied: CASE WHEN _gini_is_integer(any_value(score)) THEN cast_to_type(
+            list_transform(
+                list_filter(
+                    map_entries(histogram(CASE WHEN _gini_is_points(score)
+                        THEN 2 * try_cast(score AS SMALLINT) + is_positive::SMALLINT END)),
+                    lambda _any: (_any).key & 1 = side::SMALLINT
+                ),
+                lambda _bin: {score: (_bin).key >> 1, w: 1, f: (_bin).value}
             ),
-            lambda _bin: {
-                score: cast_to_type((_bin).key >> 1, any_value(score)),
-                w: 1::DOUBLE, f: (_bin).value::DOUBLE
-            }
+            [{score: any_value(score), w: 1::DOUBLE, f: 1::DOUBLE}]
         ) END
     }
 END;

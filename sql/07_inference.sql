@@ -31,14 +31,19 @@ END));
 CREATE OR REPLACE MACRO gini_summary(
     score, label, level := 0.95, "interval" := 'auto',
     higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_summary_of(
-    struct_insert(
-        _gini_sums(score, label, higher, weight, frequency)[1],
-        missing := _gini_missing(score, label, weight, frequency)
-    ),
-    level,
-    "interval"
-);
+) AS list_transform(list_transform(list_transform(list_transform(
+    [_gini_with_options(
+        struct_insert(
+            _gini_sums(score, label, higher, weight, frequency)[1],
+            missing := _gini_missing(score, label, weight, frequency)
+        ),
+        level, "interval"
+    )],
+    lambda _totals: _gini_with_ratios(_totals)),
+    lambda _rated: _gini_estimates(_rated)),
+    lambda _estimated: _gini_with_bounds(_estimated)),
+    lambda _bounded: _gini_summary(_bounded)
+)[1];
 COMMENT ON MACRO gini_summary IS
     'Struct of the counts, U, and AUC and Gini with their DeLong errors and intervals.';
 
@@ -53,7 +58,11 @@ CREATE OR REPLACE MACRO gini_drop_test(
     score, label, baseline_gini, higher := 'riskier', weight := NULL, frequency := NULL
 ) AS list_transform(
     [struct_insert(
-        _gini_estimates(_gini_sums(score, label, higher, weight, frequency))[1],
+        list_transform(
+            list_transform(_gini_sums(score, label, higher, weight, frequency), lambda _totals:
+                _gini_with_ratios(_totals)),
+            lambda _rated: {gini: (_rated).gini, se: _gini_standard_error(_rated)}
+        )[1],
         baseline := _gini_constant(_gini_baseline(baseline_gini))
     )],
     lambda _d: list_transform([_gini_z((_d).baseline - (_d).gini, 2 * (_d).se)], lambda _drop: {

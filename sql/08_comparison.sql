@@ -4,7 +4,8 @@
 -- `link` leads from a position in the second order to the same row in the first.
 CREATE OR REPLACE MACRO _gini_paired_class(score, other, keep, w, f) AS list_transform(
     [list(
-        {own: score, other: other, w: _gini_weight(w), f: _gini_frequency(f)} ORDER BY score ASC
+        {own: score, other: other, w: _gini_weight(w), f: _gini_frequency(f)}
+        ORDER BY _gini_score(score) ASC
     ) FILTER (
         keep AND _gini_mass(w, f) > 0
         AND _gini_score(score) IS NOT NULL AND _gini_score(other) IS NOT NULL
@@ -120,7 +121,8 @@ list_transform(
             z := (_all).z
         )
     ),
-    lambda _e: _gini_paired_test(sign * (_e).own, other_sign * (_e).other, (_e).se, (_e).z)
+    -- Adding 0 turns -0.0 into 0.0.
+    lambda _e: _gini_paired_test(sign * (_e).own + 0, other_sign * (_e).other + 0, (_e).se, (_e).z)
 )[1];
 
 CREATE OR REPLACE MACRO gini_compare(

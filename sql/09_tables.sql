@@ -155,13 +155,17 @@ CREATE OR REPLACE MACRO gini_by(
     source, score, label, segments := [], level := 0.95, "interval" := 'auto',
     higher := 'riskier', weight := NULL, frequency := NULL
 ) AS TABLE
+WITH _totals AS (
+    SELECT segment, ks, _gini_with_options(_sums, level, "interval") AS _e
+    FROM _gini_sums_by(source, score, label, segments, higher, weight, frequency) AS _sums
+),
+_rated AS (SELECT segment, ks, _gini_with_ratios(_e) AS _e FROM _totals),
+_estimated AS (SELECT segment, ks, _gini_estimates(_e) AS _e FROM _rated),
+_bounded AS (SELECT segment, ks, _gini_with_bounds(_e) AS _e FROM _estimated)
 SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
 FROM (
-    SELECT unnest(segment), unnest(summary), ks
-    FROM (
-        SELECT segment, _gini_summary_of(_sums, level, "interval") AS summary, ks
-        FROM _gini_sums_by(source, score, label, segments, higher, weight, frequency) AS _sums
-    )
+    SELECT unnest(segment), unnest(_gini_summary(_e)), ks
+    FROM _bounded
     WHERE _gini_is_riskier(higher) = (higher = 'riskier') AND _gini_check_segments(segments, [
         'positives', 'negatives', 'missing', 'u', 'auc', 'auc_se', 'auc_lower', 'auc_upper',
         'gini', 'gini_se', 'gini_lower', 'gini_upper', 'ks'

@@ -105,6 +105,14 @@ def test_every_aggregate_works_in_having_directly_and_by_alias(con, loans, call)
     assert len(con.sql(query).fetchall()) == 4
 
 
+@pytest.mark.parametrize(("score", "expected"), [("NULL", "None"), ("0.5", "0.0"), ("1", "0.0")])
+def test_a_literal_is_a_score(con, loans, score, expected):
+    load(con, loans)
+    calls = [f"gini({score}, bad)", f"gini_compare({score}, bad, pd).gini"]
+    (row,) = con.sql(f"SELECT {', '.join(calls)} FROM loans").fetchall()
+    assert list(map(repr, row)) == [expected] * 2
+
+
 def test_nan_that_parquet_statistics_hide_is_missing(con, tmp_path):
     nan, path = float("nan"), tmp_path / "loans.parquet"
     rows = [(0.1, 0.0, 1.0), (0.3, 1.0, 1.0), (nan, 0.0, 1.0), (0.9, nan, 1.0), (0.9, 0.0, nan)]
