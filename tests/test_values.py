@@ -15,6 +15,7 @@ ASCENDING = {
     "int64-beyond-float": pl.Series([2**62 + step for step in range(4)]),
     "int64-extremes": pl.Series([-(2**63), -(2**63) + 1, 2**63 - 2, 2**63 - 1]),
     "float32": pl.Series([0.1, 0.2, 0.3, 0.4], dtype=pl.Float32),
+    "around-zero": pl.Series([-1e-323, -5e-324, -0.0, 5e-324]),
     "infinities": pl.Series([-INF, -1e308, 1e308, INF]),
     "decimal": pl.Series([Decimal(f"1.{step:020}") for step in range(4)], dtype=pl.Decimal(30, 20)),
     "date": pl.Series([date(2024, 1, day) for day in range(1, 5)]),

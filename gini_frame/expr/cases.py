@@ -12,8 +12,19 @@ from gini_frame.rules import Column, Higher, Role
 
 
 @dataclass(frozen=True)
+class Order:
+    """A column to rank by."""
+
+    score: pl.Expr
+    dtype: pl.DataType
+    descending: bool
+    """Whether the riskiest scores are the highest."""
+
+
+@dataclass(frozen=True)
 class Cases:
     columns: Mapping[Role, pl.Expr]
+    types: Mapping[Role, pl.DataType]
     higher: Higher
     counted: pl.Expr
     missing: pl.Expr
@@ -22,6 +33,10 @@ class Cases:
     def classes(self) -> dict[str, pl.Expr]:
         label = self.columns["label"]
         return {"positive": self.counted & (label == 1), "negative": self.counted & (label == 0)}
+
+    def order(self, role: Role = "score", higher: Higher | None = None) -> Order:
+        dtype = self.types[role] if role in rules.SCORES else pl.Float64()
+        return Order(self.columns[role], dtype, (higher or self.higher) == "riskier")
 
     def amounts(self, *names: str) -> dict[str, pl.Expr]:
         """Each row's mass f·w, square f·w² or both; nothing when every row counts once."""
@@ -46,8 +61,9 @@ def aggregate(
             if role in rules.VALUE_RULES and dtype != pl.Boolean:
                 offender = column.filter(rules.VALUE_RULES[role].is_broken(columns[role])).first()
                 checks.append(_refuse(offender, *rules.complaint(role, name)))
-        rows = rules.presence(pl, columns, {r: t[1] for r, t in zip(given, typed, strict=True)})
-        result = statistic(Cases(columns, higher, rows.counted, rows.missing))
+        types = {role: dtype for role, (_, dtype) in zip(given, typed, strict=True)}
+        rows = rules.presence(pl, columns, types)
+        result = statistic(Cases(columns, types, higher, rows.counted, rows.missing))
         if checks := [*checks, *_group_checks(columns)]:
             result = pl.when(*checks).then(result)
         return result.alias(typed[0][0].meta.output_name())

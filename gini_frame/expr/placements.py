@@ -8,8 +8,8 @@ from itertools import zip_longest
 
 import polars as pl
 
+from gini_frame.expr.cases import Order
 from gini_frame.expr.state import Step, grow, start, together
-from gini_frame.rules import Higher
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,7 @@ class Sample:
     """Some of a group's rows, as lists in the state whose names start with `name`."""
 
     name: str
-    score: pl.Expr
-    higher: Higher
+    order: Order
     rows: pl.Expr
     amounts: Mapping[str, pl.Expr]
     is_sorted: bool = True
@@ -28,9 +27,10 @@ class Sample:
         return pl.field(f"{self.name}_{part}")
 
     def steps(self) -> list[Step]:
-        descending = self.higher == "riskier"
-        columns = {"score": self.score, **self.amounts}
+        score, dtype, descending = self.order.score, self.order.dtype, self.order.descending
+        columns = {"score": score, **self.amounts}
         lists = {part: column.filter(self.rows).implode() for part, column in columns.items()}
+        lists["score"] = _keys(lists["score"], dtype)
         if not self.is_sorted:
             steps = [lists]
         elif not self.amounts:
@@ -38,10 +38,11 @@ class Sample:
             steps = [{"score": lists["score"].list.sort(descending=descending)}]
         else:
             rows = start(columns).filter(self.rows)
-            rows = rows.sort_by(self.score.filter(self.rows), descending=descending)
+            rows = rows.sort_by(score.filter(self.rows), descending=descending)
+            parts = {part: self["rows"].list.eval(pl.element().struct[part]) for part in columns}
             steps = [
                 {"rows": rows.implode()},
-                {part: self["rows"].list.eval(pl.element().struct[part]) for part in columns},
+                {**parts, "score": _keys(parts["score"], dtype)},
                 {f"running_{part}": _running(self[part]) for part in self.amounts},
             ]
         return [{f"{self.name}_{part}": expr for part, expr in step.items()} for step in steps]
@@ -65,7 +66,7 @@ class Placement:
 
     def step(self) -> Step:
         ordered, scores = _values(self.among["score"]), _values(self.placed["score"])
-        descending = self.among.higher == "riskier"
+        descending = self.among.order.descending
         return {
             self._name("above"): ordered.search_sorted(
                 scores, "left", descending=descending
@@ -100,6 +101,18 @@ def place(placements: Iterable[Placement], **extra: pl.Expr) -> pl.Expr:
     first, *rest = map(together, zip_longest(*(s.steps() for s in samples), fillvalue={}))
     state = start({**first, **extra})
     return grow(state, *rest, together(p.step() for p in placements))
+
+
+def _keys(scores: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Lists of Float64 as integers in the same order, which sort faster.
+
+    A float's bits are its sign, then its magnitude; so -0.0 and 0.0 get the same key. Inside
+    `list.eval`, unlike in `agg`, `when` skips its branch if no score is negative.
+    """
+    if dtype != pl.Float64:
+        return scores
+    bits = pl.element().reinterpret(dtype=pl.Int64)
+    return scores.list.eval(pl.when(bits < 0).then(-(2**63) - bits).otherwise(bits))
 
 
 def _values(lists: pl.Expr) -> pl.Expr:

@@ -21,9 +21,7 @@ class Roc:
     def __init__(self, cases: Cases, *amounts: str) -> None:
         self.cases = cases
         self.positive, self.negative = (
-            Sample(
-                side, cases.columns["score"], cases.higher, rows, cases.amounts("mass", *amounts)
-            )
+            Sample(side, cases.order(), rows, cases.amounts("mass", *amounts))
             for side, rows in cases.classes.items()
         )
         self.among_negatives = Placement(self.positive, self.negative)
@@ -193,14 +191,11 @@ def pairs_and_ties(cases: Cases) -> pl.Expr:
 
 def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
     """Both scores' Gini, and each class's spread of the differences between its placements."""
-    orders = {
-        "own": (cases.columns["score"], cases.higher),
-        "other": (cases.columns["other"], other_higher),
-    }
+    orders = {"own": cases.order(), "other": cases.order("other", other_higher)}
     placements = {}
-    for name, (score, higher) in orders.items():
+    for name, order in orders.items():
         ranked = [
-            Sample(f"{name}_{side}s", score, higher, rows, cases.amounts("mass"))
+            Sample(f"{name}_{side}s", order, rows, cases.amounts("mass"))
             for side, rows in cases.classes.items()
         ]
         for side, sample, among in zip(CLASSES, ranked, reversed(ranked), strict=True):
@@ -249,16 +244,13 @@ def concentrations(cases: Cases) -> pl.Expr:
     """Σ loss · (mass below - mass above), ranked by the score (`actual`) and at best (`ideal`)."""
     outcome, exposure = cases.columns["outcome"], cases.amounts("mass")
     loss = {"mass": outcome * exposure.get("mass", 1.0)}
-    orders: dict[str, tuple[pl.Expr, Higher]] = {
-        "actual": (cases.columns["score"], cases.higher),
-        "ideal": (outcome, "riskier"),
-    }
+    orders = {"actual": cases.order(), "ideal": cases.order("outcome", "riskier")}
     placements = {
         name: Placement(
-            Sample(f"{name}_losses", score, higher, cases.counted & (outcome != 0), loss),
-            Sample(f"{name}_cases", score, higher, cases.counted, exposure),
+            Sample(f"{name}_losses", order, cases.counted & (outcome != 0), loss),
+            Sample(f"{name}_cases", order, cases.counted, exposure),
         )
-        for name, (score, higher) in orders.items()
+        for name, order in orders.items()
     }
     outcomes = placements["ideal"].among["score"]
     varies = outcomes.list.first() != outcomes.list.last()
