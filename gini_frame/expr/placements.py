@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import polars as pl
@@ -14,47 +14,58 @@ from gini_frame.expr.state import Step, grow, start, together
 
 @dataclass(frozen=True)
 class Sample:
-    """Some of a group's rows, as lists in the state whose names start with `name`."""
+    """Some of a group's rows, riskiest first, as the state's lists that start with `name`."""
 
     name: str
     order: Order
     rows: pl.Expr
     amounts: Mapping[str, pl.Expr]
-    is_sorted: bool = True
-    """Riskiest first. A sample that is only placed, and never searched, may keep its row order."""
+    carried: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """More columns that follow the sort."""
 
     def __getitem__(self, part: str) -> pl.Expr:
         return pl.field(f"{self.name}_{part}")
 
     def steps(self) -> list[Step]:
-        score, dtype, descending = self.order.score, self.order.dtype, self.order.descending
-        columns = {"score": score, **self.amounts}
-        lists = {part: column.filter(self.rows).implode() for part, column in columns.items()}
-        lists["score"] = _keys(lists["score"], dtype)
-        if not self.is_sorted:
-            steps = [lists]
-        elif not self.amounts:
-            # `list.sort` sorts values; `Expr.sort` and `rank` sort indices, at twice the cost.
-            steps = [{"score": lists["score"].list.sort(descending=descending)}]
-        else:
-            rows = start(columns).filter(self.rows)
-            rows = rows.sort_by(score.filter(self.rows), descending=descending)
-            parts = {part: self["rows"].list.eval(pl.element().struct[part]) for part in columns}
-            steps = [
-                {"rows": rows.implode()},
-                {**parts, "score": _keys(parts["score"], dtype)},
-                {f"running_{part}": _running(self[part]) for part in self.amounts},
-            ]
+        steps = [*self._sort(), {f"running_{part}": _running(self[part]) for part in self.amounts}]
         return [{f"{self.name}_{part}": expr for part, expr in step.items()} for step in steps]
+
+    def _sort(self) -> list[Step]:
+        score, descending = self.order.score.filter(self.rows), self.order.descending
+        if not self.amounts and not self.carried:
+            # `list.sort` sorts values; `Expr.sort` and `rank` sort indices, at twice the cost.
+            return [{"score": _keys(score.implode(), self.order).list.sort(descending=descending)}]
+        columns = {"score": self.order.score, **self.amounts, **self.carried}
+        rows = start(columns).filter(self.rows).sort_by(score, descending=descending)
+        parts = {part: self["rows"].list.eval(pl.element().struct[part]) for part in columns}
+        return [{"rows": rows.implode()}, {**parts, "score": _keys(parts["score"], self.order)}]
 
     def total(self, amount: str = "mass") -> pl.Expr:
         if not self.amounts:
             return self["score"].list.len().cast(pl.Float64)
-        return self[f"running_{amount}"].list.last() if self.is_sorted else self[amount].list.sum()
+        return self[f"running_{amount}"].list.last()
 
     def sum(self, values: pl.Expr, amount: str = "mass") -> pl.Expr:
         """Σ amount · value over this sample's rows."""
         return (self[amount] * values if self.amounts else values).list.sum()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resorted(Sample):
+    """The rows of `source` in the order of the score that it carries as "other"."""
+
+    source: Sample
+
+    def follow(self, lists: pl.Expr) -> pl.Expr:
+        """From one value for each row in the source's order, to this one's."""
+        return _gather(lists, self["link"])
+
+    def _sort(self) -> list[Step]:
+        keys = _keys(self.source["other"], self.order)
+        link = keys.list.eval(pl.element().arg_sort(descending=self.order.descending))
+        parts = {"score": keys, **{part: self.source[part] for part in self.amounts}}
+        waiting: list[Step] = [{} for _ in self.source._sort()]
+        return [*waiting, {"link": link}, {name: self.follow(part) for name, part in parts.items()}]
 
 
 @dataclass(frozen=True)
@@ -100,16 +111,16 @@ def place(placements: Iterable[Placement], **extra: pl.Expr) -> pl.Expr:
     samples = {s.name: s for p in placements for s in (p.placed, p.among)}.values()
     first, *rest = map(together, zip_longest(*(s.steps() for s in samples), fillvalue={}))
     state = start({**first, **extra})
-    return grow(state, *rest, together(p.step() for p in placements))
+    return grow(state, *filter(None, rest), together(p.step() for p in placements))
 
 
-def _keys(scores: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def _keys(scores: pl.Expr, order: Order) -> pl.Expr:
     """Lists of Float64 as integers in the same order, which sort faster.
 
     A float's bits are its sign, then its magnitude; so -0.0 and 0.0 get the same key. Inside
     `list.eval`, unlike in `agg`, `when` skips its branch if no score is negative.
     """
-    if dtype != pl.Float64:
+    if order.dtype != pl.Float64:
         return scores
     bits = pl.element().reinterpret(dtype=pl.Int64)
     return scores.list.eval(pl.when(bits < 0).then(-(2**63) - bits).otherwise(bits))

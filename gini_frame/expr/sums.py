@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import polars as pl
 
 from gini_frame.expr.cases import Cases
-from gini_frame.expr.placements import Placement, Sample, place
+from gini_frame.expr.placements import Placement, Resorted, Sample, place
 from gini_frame.expr.state import Step, grow
 from gini_frame.formulas import CLASSES, nonzero
 from gini_frame.rules import Higher
@@ -191,24 +189,24 @@ def pairs_and_ties(cases: Cases) -> pl.Expr:
 
 def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
     """Both scores' Gini, and each class's spread of the differences between its placements."""
-    orders = {"own": cases.order(), "other": cases.order("other", other_higher)}
-    placements = {}
-    for name, order in orders.items():
-        ranked = [
-            Sample(f"{name}_{side}s", order, rows, cases.amounts("mass"))
-            for side, rows in cases.classes.items()
-        ]
-        for side, sample, among in zip(CLASSES, ranked, reversed(ranked), strict=True):
-            # Row order is what pairs a case's two placements.
-            amounts = cases.amounts("mass", "square") if name == "own" else {}
-            in_row_order = replace(sample, name=f"{name}_{side}", amounts=amounts, is_sorted=False)
-            placements[name, side] = Placement(in_row_order, among)
-    samples = {side: placements["own", side].placed for side in CLASSES}
-    positive, negative = samples.values()
+    amounts, other = cases.amounts("mass", "square"), cases.order("other", other_higher)
+    own = [
+        Sample(side, cases.order(), rows, amounts, carried={"other": other.score})
+        for side, rows in cases.classes.items()
+    ]
+    # Sorting by the other score from the first's order pairs a case's two placements.
+    resorted = [Resorted(f"other_{s.name}", other, s.rows, amounts, source=s) for s in own]
+    placements = {
+        (name, side): Placement(sample, among)
+        for name, pair in (("own", own), ("other", resorted))
+        for side, sample, among in zip(CLASSES, pair, reversed(pair), strict=True)
+    }
+    samples = dict(zip(CLASSES, resorted, strict=True))
+    positive, negative = resorted
 
     def gini(name: str) -> pl.Expr:
-        all_pairs = positive.total() * negative.total()
-        misses = positive.sum(placements[name, "positive"].both_ends())
+        all_pairs, placement = positive.total() * negative.total(), placements[name, "positive"]
+        misses = placement.placed.sum(placement.both_ends())
         return ((all_pairs - misses) / nonzero(pl, all_pairs)).clip(-1, 1)
 
     gaps: dict[str, pl.Expr] = {}
@@ -216,12 +214,13 @@ def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
     for (side, sample), among in zip(samples.items(), (negative, positive), strict=True):
         gap, mean = pl.field(f"{side}_gap"), pl.field(f"{side}_mean")
         gaps[f"{side}_gap"] = (
-            placements["own", side].both_ends() - placements["other", side].both_ends()
+            sample.follow(placements["own", side].both_ends())
+            - placements["other", side].both_ends()
         )
         spreads |= {
             f"{side}_mass": sample.total(),
             f"{side}_s0": sample.total("square"),
-            f"{side}_spread": sample.sum((gap - mean) * (gap - mean), "square")
+            f"{side}_spread": sample.sum((gap - mean).list.eval(pl.element() ** 2), "square")
             / (2 * among.total()) ** 2,
         }
     means = {
