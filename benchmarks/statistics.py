@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import duckdb
 import polars as pl
 
 import gini_frame as gf
@@ -20,30 +21,30 @@ ARGUMENTS = {
 }
 
 
+def with_arguments(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add a challenger, which gives a third of the rows their neighbour's score, and a loss."""
+    noise, score = uniform(frame.height, seed=1), pl.col("s")
+    other = pl.when(noise < 1 / 3).then(score.shift(1)).otherwise(score)
+    return frame.with_columns(other=other, loss=pl.col("y") * noise)
+
+
+def macro(con: duckdb.DuckDBPyConnection, name: str) -> object:
+    call = f"gini_{name}(s, {', '.join(map(str, ARGUMENTS[name]))})"
+    return con.sql(f"SELECT g, {call} FROM t GROUP BY g").to_arrow_table()
+
+
 def main() -> None:
     header("", "auc, ms", *list(ARGUMENTS)[1:])
     for workload in ("monthly", "points"):
-        frame = loans(**WORKLOADS[workload])
-        noise = uniform(frame.height)
-        frame = frame.with_columns(
-            other=(pl.col("s") * (0.9 + 0.2 * noise)).cast(frame.schema["s"]),
-            loss=pl.col("y") * noise,
-        )
+        frame = with_arguments(loans(**WORKLOADS[workload]))
         with database(frame) as con:
-
-            def macro(call: str) -> object:
-                return con.execute(f"SELECT g, gini_{call} FROM t GROUP BY g").fetchall()
-
             groups = frame.group_by("g")
             doors = {
                 "Polars": {
                     name: partial(groups.agg, getattr(gf, name)("s", *rest))
                     for name, rest in ARGUMENTS.items()
                 },
-                "macro": {
-                    name: partial(macro, f"{name}(s, {', '.join(map(str, rest))})")
-                    for name, rest in ARGUMENTS.items()
-                },
+                "macro": {name: partial(macro, con, name) for name in ARGUMENTS},
             }
             for door, field in doors.items():
                 auc, *others = race(field, rounds=2 if door == "macro" else 3).values()

@@ -1,7 +1,6 @@
-"""Each interface on inputs that nothing was tuned to, beside the hand-written recipes."""
+"""AUC through each interface on untuned inputs, beside the hand-written recipes."""
 
 import tempfile
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,32 +9,9 @@ import polars as pl
 import gini_frame as gf
 from benchmarks import contenders
 from benchmarks.harness import MILLION, database, header, loans, race, row, uniform
+from benchmarks.inputs import inputs
 
 ROWS = 4 * MILLION
-s, g = pl.col("s"), pl.col("g")
-
-
-def inputs() -> Iterator[tuple[str, pl.DataFrame]]:
-    base, noise = loans(ROWS), uniform(ROWS)
-    grade = (s.rank() / (ROWS + 1) * 12).cast(pl.UInt32)
-    grades = [f"G{number}" for number in range(12)]
-    yield "1,000 rows", loans(1000, groups=3)
-    yield "1M groups", loans(ROWS, groups=MILLION, rate=0.3)
-    yield "uneven groups", base.with_columns(g=(1 / (noise + 1e-4)).cast(pl.Int32))
-    yield "0.1% positives", loans(ROWS, rate=0.001)
-    yield "95% positives", loans(ROWS, rate=0.95)
-    yield "Float32", base.cast({"s": pl.Float32})
-    yield "Decimal", base.with_columns(s.round(6).cast(pl.Decimal(9, 6)))
-    yield "distinct integers", base.with_columns((s * 1e12).cast(pl.Int64))
-    yield (
-        "Enum",
-        base.with_columns(s=pl.lit(pl.Series(grades, dtype=pl.Enum(grades))).gather(grade)),
-    )
-    yield "grade-level PDs", base.with_columns(s=0.0003 * 1.8**grade)
-    yield "sorted", base.sort("g", "s")
-    yield "30% nulls", base.with_columns(s=pl.when(noise > 0.3).then(s))
-    yield "text keys", base.with_columns(g=pl.format("a rather long product name {}", g))
-    yield "date keys", base.with_columns(g=pl.date(2023 + g // 12, g % 12 + 1, 1))
 
 
 def each_interface(name: str, frame: pl.DataFrame) -> None:
@@ -51,7 +27,7 @@ def each_interface(name: str, frame: pl.DataFrame) -> None:
             "over": partial(frame.select, auc.over("g")),
             "select": partial(frame.select, auc),
         }
-        rounds = 1 if name == "1M groups" else 2
+        rounds = 1 if name == "4 rows a group" else 2
         row([name, *race(agreeing, rounds, agree=True).values(), *race(others, rounds).values()])
 
 
@@ -107,7 +83,7 @@ def main() -> None:
         "over",
         "select",
     )
-    for name, frame in inputs():
+    for name, frame in inputs(ROWS):
         each_interface(name, frame)
     print()
     header("ms", "this", "base")
