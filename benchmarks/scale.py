@@ -52,8 +52,14 @@ def exactness() -> None:
     with database(frame) as con:
         del frame
         assert con.execute("SELECT u FROM gini_by(t, s, y)").fetchall() == [(k * k / 2,)]
-        con.execute("DELETE FROM t WHERE y AND s % 10 > 0")
-        m = k // 10
+        # Lists of 50M positives would not fit: now every tenth of k negatives ties with a positive.
+        m = ROWS // 11 + 1
+        k = 10 * m
+        con.execute(f"""
+            CREATE OR REPLACE TABLE t AS
+            SELECT if(i < {k}, i, 10 * (i - {k}))::DOUBLE AS s, i >= {k} AS y
+            FROM (SELECT range * 7919 % {k + m} AS i FROM range({k + m}))
+        """)
         below = 10 * m * (m - 1) // 2
         expected = {"concordant": below, "discordant": m * k - below - m, "tied": m}
         assert con.execute("SELECT gini_pairs(s, y) FROM t").fetchall() == [(expected,)]

@@ -9,6 +9,10 @@
 -- used, and each level of nested lambdas doubles the planning. A list is copied whenever it enters
 -- or leaves a lambda, is sliced, or is taken out of another list; done for each item, that is
 -- quadratic. And a lambda pays, item by item, for each field of the structs that it can see.
+-- The caller's arguments stay outside lambdas, which cannot hold a subquery.
+
+CREATE OR REPLACE MACRO _gini_is_weighted(w, f) AS
+    _gini_is_given(any_value(w)) OR _gini_is_given(any_value(f));
 
 CREATE OR REPLACE MACRO _gini_is_integer(x) AS
     regexp_matches(typeof([x]), '^U?([A-Z]+INT\[|INTEGER)');
@@ -21,7 +25,7 @@ CREATE OR REPLACE MACRO _gini_is_points(x) AS
 -- Types choose the branch, so the other branches' aggregates are dropped; all but a histogram,
 -- which DuckDB 2 keeps at a cost. Hence both sides share one, with the label in its last bit.
 CREATE OR REPLACE MACRO _gini_gather(score, is_positive, side, w, f) AS CASE
-    WHEN _gini_is_given(any_value(w)) OR _gini_is_given(any_value(f)) THEN {
+    WHEN _gini_is_weighted(w, f) THEN {
         listed: NULL,
         tallied: list_filter(
             list({score: _gini_score(score), w: _gini_weight(w), f: _gini_frequency(f)})

@@ -99,8 +99,11 @@ CREATE OR REPLACE MACRO _gini_arrange(_two, is_swapped, is_riskier) AS {
 -- stands for the positives. The direction then turns, which leaves every pair as it was.
 CREATE OR REPLACE MACRO _gini_place(samples, is_riskier, may_swap) AS list_transform(
     list_transform(
-        list_transform([samples], lambda _two: _gini_arrange(
-            _two, may_swap AND (len(_two[1].scores) > len(_two[2].scores)) IS true, is_riskier)),
+        list_transform([{two: samples, is_riskier: is_riskier}], lambda _s: _gini_arrange(
+            (_s).two,
+            may_swap AND (len((_s).two[1].scores) > len((_s).two[2].scores)) IS true,
+            (_s).is_riskier
+        )),
         lambda _a: struct_insert(
             (_a).rest[1],
             sign := (_a).sign,

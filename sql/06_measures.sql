@@ -147,19 +147,16 @@ list_transform(
     END
 )[1];
 
-CREATE OR REPLACE MACRO _gini_normalized(score, outcome, is_riskier, w, f) AS list_transform(
-    list_transform(
-        [{
-            actual: _gini_concentration(score, outcome, outcome, is_riskier, w, f),
-            ideal: _gini_concentration(outcome, _gini_score(score), outcome, true, w, f)
-        }],
-        lambda _sums: _gini_ratio(coalesce((_sums).actual, 0), (_sums).ideal)
-    ),
-    lambda _ratio: _gini_clip(_ratio, -1, 1)
-)[1];
-
 CREATE OR REPLACE MACRO gini_normalized(
     score, outcome, higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_normalized(score, _gini_outcome(outcome), _gini_is_riskier(higher), weight, frequency);
+) AS list_transform(
+    [{
+        actual: _gini_concentration(score, _gini_outcome(outcome), _gini_outcome(outcome),
+            _gini_is_riskier(higher), weight, frequency),
+        ideal: _gini_concentration(_gini_outcome(outcome), _gini_score(score),
+            _gini_outcome(outcome), true, weight, frequency)
+    }],
+    lambda _sums: _gini_clip(_gini_ratio(coalesce((_sums).actual, 0), (_sums).ideal), -1, 1)
+)[1];
 COMMENT ON MACRO gini_normalized IS
     'The insurers'' normalized Gini for a continuous outcome: a loss per unit of weight.';

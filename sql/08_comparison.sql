@@ -3,24 +3,24 @@
 -- One class, in the order of its `own` scores, which the amounts follow, and of its `other` scores.
 -- `link` leads from a position in the second order to the same row in the first.
 CREATE OR REPLACE MACRO _gini_paired_class(score, other, keep, w, f) AS list_transform(
-    [list(
-        {own: score, other: other, w: _gini_weight(w), f: _gini_frequency(f)}
-        ORDER BY _gini_score(score) ASC
-    ) FILTER (
-        keep AND _gini_mass(w, f) > 0
-        AND _gini_score(score) IS NOT NULL AND _gini_score(other) IS NOT NULL
-    )],
-    lambda _rows: list_transform(
-        [list_grade_up(list_transform(_rows, lambda _r: (_r).other), 'ASC')],
+    [{
+        cases: list(
+            {own: score, other: other, w: _gini_weight(w), f: _gini_frequency(f)}
+            ORDER BY _gini_score(score) ASC
+        ) FILTER (
+            keep AND _gini_mass(w, f) > 0
+            AND _gini_score(score) IS NOT NULL AND _gini_score(other) IS NOT NULL
+        ),
+        is_weighted: _gini_is_weighted(w, f)
+    }],
+    lambda _g: list_transform(
+        [list_grade_up(list_transform((_g).cases, lambda _r: (_r).other), 'ASC')],
         lambda _link: {
-            own: list_transform(_rows, lambda _r: (_r).own),
-            other: list_transform(_link, lambda _k: _rows[_k].other),
+            own: list_transform((_g).cases, lambda _r: (_r).own),
+            other: list_transform(_link, lambda _k: (_g).cases[_k].other),
             link: _link,
             amounts: if(
-                _gini_is_given(any_value(w)) OR _gini_is_given(any_value(f)),
-                _gini_amounts(_rows),
-                _gini_unit_amounts(len(_rows))
-            )
+                (_g).is_weighted, _gini_amounts((_g).cases), _gini_unit_amounts(len((_g).cases)))
         }
     )[1]
 )[1];
@@ -76,16 +76,18 @@ CREATE OR REPLACE MACRO _gini_other_sample(_class) AS {
         _class.amounts, masses := list_select(_class.amounts.masses, _class.link))
 };
 
--- Both Ginis, as if higher were riskier, and the error of the first less `sign` times the second.
-CREATE OR REPLACE MACRO _gini_paired_estimates(_positive, _negative, sign) AS list_transform(
+-- Both Ginis, and the error of their difference. A sign is -1 where higher is safer; adding 0 then
+-- turns -0.0 into 0.0.
+CREATE OR REPLACE MACRO _gini_paired_estimates(_positive, _negative, sign, other_sign) AS
+list_transform(
     [{
         own: _gini_leads([_gini_own_sample(_positive), _gini_own_sample(_negative)]),
         other: _gini_leads([_gini_other_sample(_positive), _gini_other_sample(_negative)]),
-        sign: sign
+        sign: sign * other_sign
     }],
     lambda _by: {
-        own: (_by).own.gini,
-        other: (_by).other.gini,
+        own: sign * (_by).own.gini + 0,
+        other: other_sign * (_by).other.gini + 0,
         se: sqrt(
             _gini_gap_variance(_positive, (_by).own.positive, (_by).other.positive, (_by).sign,
                 (_by).own.gini - (_by).sign * (_by).other.gini)
@@ -108,31 +110,26 @@ CREATE OR REPLACE MACRO _gini_paired_test(own, other, se, z) AS list_transform(
     }
 )[1];
 
-CREATE OR REPLACE MACRO _gini_compare(score, other, is_positive, sign, other_sign, z, w, f) AS
-list_transform(
-    list_transform(
-        [{
-            positive: _gini_paired_class(score, other, is_positive, w, f),
-            negative: _gini_paired_class(score, other, NOT is_positive, w, f),
-            z: z
-        }],
-        lambda _all: struct_insert(
-            _gini_paired_estimates((_all).positive, (_all).negative, sign * other_sign),
-            z := (_all).z
-        )
-    ),
-    -- Adding 0 turns -0.0 into 0.0.
-    lambda _e: _gini_paired_test(sign * (_e).own + 0, other_sign * (_e).other + 0, (_e).se, (_e).z)
-)[1];
-
 CREATE OR REPLACE MACRO gini_compare(
     score, label, other, other_higher := NULL, level := 0.95,
     higher := 'riskier', weight := NULL, frequency := NULL
-) AS _gini_compare(
-    score, other, _gini_label(label),
-    if(_gini_is_riskier(higher), 1, -1),
-    if(_gini_is_riskier(coalesce(other_higher, higher), name := 'other_higher'), 1, -1),
-    _gini_critical_value(level), weight, frequency
-);
+) AS list_transform(
+    list_transform(
+        [{
+            positive: _gini_paired_class(score, other, _gini_label(label), weight, frequency),
+            negative: _gini_paired_class(score, other, NOT _gini_label(label), weight, frequency),
+            sign: if(_gini_is_riskier(higher), 1, -1),
+            other_sign:
+                if(_gini_is_riskier(coalesce(other_higher, higher), name := 'other_higher'), 1, -1),
+            z: _gini_critical_value(level)
+        }],
+        lambda _all: struct_insert(
+            _gini_paired_estimates(
+                (_all).positive, (_all).negative, (_all).sign, (_all).other_sign),
+            z := (_all).z
+        )
+    ),
+    lambda _e: _gini_paired_test((_e).own, (_e).other, (_e).se, (_e).z)
+)[1];
 COMMENT ON MACRO gini_compare IS
     'DeLong''s paired test of score against other: both Ginis, their difference, z and p_value.';

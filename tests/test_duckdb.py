@@ -105,6 +105,16 @@ def test_every_aggregate_works_in_having_directly_and_by_alias(con, loans, call)
     assert len(con.sql(query).fetchall()) == 4
 
 
+@pytest.mark.parametrize("call", CALLS)
+def test_an_option_may_be_a_subquery(con, loans, call):
+    load(con, loans.gather_every(20))
+    plain = ", higher := 'safer', frequency := 2)"
+    queried = ", higher := (SELECT 'safer'), frequency := (SELECT 2))"
+    calls = ", ".join(call.replace(")", options) for options in (plain, queried))
+    ((expected, found),) = con.sql(f"SELECT {calls} FROM loans").fetchall()
+    assert found == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(("score", "expected"), [("NULL", "None"), ("0.5", "0.0"), ("1", "0.0")])
 def test_a_literal_is_a_score(con, loans, score, expected):
     load(con, loans)

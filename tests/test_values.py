@@ -162,12 +162,13 @@ def test_a_bad_value_is_refused(raising_door, role, value, words):
     refusal(lambda: raising_door.figures(frame, by=["key"], **{role: "x"}), f"{role} 'x'", words)
 
 
-@pytest.mark.parametrize("statistic", ["auc", "pairs", "ks"])
+@pytest.mark.parametrize("statistic", ["auc", "pairs", "ks", "compare"])
 @pytest.mark.parametrize(("role", "value", "words"), BAD_VALUES)
 def test_every_statistic_refuses_a_bad_value(aggregator, statistic, role, value, words):
     label, options = ("x", {}) if role == "label" else ("label", {role: "x"})
+    columns = ["score", label, *(["key"] if statistic == "compare" else [])]
     frame = with_bad_value(role, value)
-    refusal(lambda: aggregator(statistic, frame, "score", label, **options), f"{role} 'x'", words)
+    refusal(lambda: aggregator(statistic, frame, *columns, **options), f"{role} 'x'", words)
 
 
 @pytest.mark.parametrize(("role", "value"), [case[:2] for case in BAD_VALUES])

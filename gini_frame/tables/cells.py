@@ -57,6 +57,8 @@ def count_cells(table: Table) -> pl.DataFrame:
 def _search(table: Table, rows: Frame, groups: Sequence[str], segment: str) -> pl.DataFrame:
     """In Polars, place all the positives among each segment's negatives in turn."""
     descending = table.higher == "riskier"
+    if not table.schema["score"].is_float():  # Points and grades repeat.
+        rows = tally.add_up(rows, [*groups, segment, "score"], CLASSES)
     cases = engines.collect(rows.filter(~nw.col("score").is_null())).sort(
         "score", descending=descending
     )
