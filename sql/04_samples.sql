@@ -87,20 +87,30 @@ CREATE OR REPLACE MACRO _gini_sort_listed(listed, tallied) AS {
     )[1]
 };
 
--- From a list of gathered classes to a list of samples.
-CREATE OR REPLACE MACRO _gini_sort(classes) AS list_transform(classes, lambda _class: CASE
-    WHEN (_class).listed IS NULL OR _gini_repeats((_class).listed) THEN _gini_sort_tallied(if(
-        (_class).listed IS NULL,
-        (_class).tallied,
-        list_concat((_class).tallied, list_transform(
-            map_entries(list_histogram((_class).listed)),
+CREATE OR REPLACE MACRO _gini_sample(_class) AS CASE
+    WHEN _class.listed IS NULL OR _gini_repeats(_class.listed) THEN _gini_sort_tallied(if(
+        _class.listed IS NULL,
+        _class.tallied,
+        list_concat(_class.tallied, list_transform(
+            map_entries(list_histogram(_class.listed)),
             lambda _bin: {score: (_bin).key, w: 1::DOUBLE, f: (_bin).value::DOUBLE}
         ))
     ))
-    ELSE _gini_sort_listed((_class).listed, (_class).tallied)
-END);
+    ELSE _gini_sort_listed(_class.listed, _class.tallied)
+END;
 
--- The samples of the positives and of the negatives.
-CREATE OR REPLACE MACRO _gini_samples(score, is_positive, w, f) AS _gini_sort([
-    _gini_gather(score, is_positive, true, w, f), _gini_gather(score, is_positive, false, w, f)
-]);
+-- A list of one struct, for list_transform to name: two gathered classes as samples.
+CREATE OR REPLACE MACRO _gini_sort(positives, negatives, is_riskier) AS list_transform(
+    [{positive: positives, negative: negatives, is_riskier: is_riskier}],
+    lambda _g: {
+        positive: _gini_sample((_g).positive),
+        negative: _gini_sample((_g).negative),
+        is_riskier: (_g).is_riskier
+    }
+);
+
+CREATE OR REPLACE MACRO _gini_samples(score, label, higher, w, f) AS _gini_sort(
+    _gini_gather(score, _gini_label(label), true, w, f),
+    _gini_gather(score, _gini_label(label), false, w, f),
+    _gini_is_riskier(higher)
+);

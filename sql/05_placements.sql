@@ -82,27 +82,23 @@ CREATE OR REPLACE MACRO _gini_top(_among, n) AS
     _gini_first(_among.masses, _among.sign, _among.milestones, n);
 
 -- What the search needs of two samples. The rest goes in a list, where it counts as one field.
-CREATE OR REPLACE MACRO _gini_arrange(_two, is_swapped, is_riskier) AS {
-    own: _two[1 + is_swapped::INTEGER].scores,
-    others: _two[2 - is_swapped::INTEGER].scores,
-    plan: list_prepend(0, list_reverse(_gini_strides(len(_two[2 - is_swapped::INTEGER].scores)))),
+CREATE OR REPLACE MACRO _gini_arrange(_own, _others, is_riskier, is_swapped) AS {
+    own: _own.scores,
+    others: _others.scores,
+    plan: list_prepend(0, list_reverse(_gini_strides(len(_others.scores)))),
     sign: if(is_riskier = is_swapped, 1, -1),
-    rest: [{
-        own: _two[1 + is_swapped::INTEGER].amounts,
-        others: _two[2 - is_swapped::INTEGER].amounts,
-        is_swapped: is_swapped
-    }]
+    rest: [{own: _own.amounts, others: _others.amounts, is_swapped: is_swapped}]
 };
 
--- A list of one struct, for list_transform to name: two samples as the rankings `positive` and
--- `negative`, and the `places`. Each positive costs a search, so with `may_swap` the shorter sample
--- stands for the positives. The direction then turns, which leaves every pair as it was.
-CREATE OR REPLACE MACRO _gini_place(samples, is_riskier, may_swap) AS list_transform(
+-- From two samples to the rankings `positive` and `negative`, and the `places`. Each positive costs
+-- a search, so with `may_swap` the shorter sample stands for the positives. The direction then
+-- turns, which leaves every pair as it was.
+CREATE OR REPLACE MACRO _gini_place(samples, may_swap) AS list_transform(
     list_transform(
-        list_transform([{two: samples, is_riskier: is_riskier}], lambda _s: _gini_arrange(
-            (_s).two,
-            may_swap AND (len((_s).two[1].scores) > len((_s).two[2].scores)) IS true,
-            (_s).is_riskier
+        list_transform(samples, lambda _s: if(
+            may_swap AND len((_s).positive.scores) > len((_s).negative.scores),
+            _gini_arrange((_s).negative, (_s).positive, (_s).is_riskier, true),
+            _gini_arrange((_s).positive, (_s).negative, (_s).is_riskier, false)
         )),
         lambda _a: struct_insert(
             (_a).rest[1],

@@ -2,7 +2,7 @@
 
 -- Both classes, placed. `may_swap` is for a statistic that treats them alike.
 CREATE OR REPLACE MACRO _gini_classes(score, label, higher, w, f, may_swap := true) AS
-    _gini_place(_gini_samples(score, _gini_label(label), w, f), _gini_is_riskier(higher), may_swap);
+    _gini_place(_gini_samples(score, label, higher, w, f), may_swap);
 
 -- The sum of one field over a list of structs.
 CREATE OR REPLACE MACRO _gini_total(terms, name) AS
@@ -130,16 +130,17 @@ COMMENT ON MACRO gini_partial_auc IS
 CREATE OR REPLACE MACRO _gini_concentration(score, other, outcome, is_riskier, w, f) AS
 list_transform(
     _gini_place(
-        _gini_sort([
+        _gini_sort(
             {listed: NULL, tallied: list_filter(
                 list({
                     score: _gini_score(score), w: outcome * _gini_weight(w), f: _gini_frequency(f)
                 }) FILTER (outcome <> 0 AND other IS NOT NULL),
                 lambda _loss: (_loss).score IS NOT NULL AND (_loss).w * (_loss).f <> 0
             )},
-            _gini_gather(score, other IS NOT NULL, true, w, f)
-        ]),
-        is_riskier, false
+            _gini_gather(score, other IS NOT NULL, true, w, f),
+            is_riskier
+        ),
+        false
     ),
     lambda _c: CASE WHEN (_c).places[1].upto - (_c).places[1].above < (_c).negative.length
         THEN list_sum(list_transform(_gini_placements(_c), lambda _s:

@@ -83,6 +83,10 @@ CREATE OR REPLACE MACRO _gini_cubes(_sample) AS list_transform(
         _gini_between(_sample.amounts.masses, 1, coalesce(_ends[_block - 1], 0), _end) ** 3))
 )[1];
 
+CREATE OR REPLACE MACRO _gini_with_cubes(_sample) AS {
+    scores: _sample.scores, amounts: struct_insert(_sample.amounts, cubes := _gini_cubes(_sample))
+};
+
 -- (p + n)³ = p³ + n³ + p · 3n (p + n), for a block of p positives and n negatives.
 CREATE OR REPLACE MACRO _gini_cross_cubes(mass, p, n) AS mass * 3 * n * (p + n);
 
@@ -96,11 +100,12 @@ CREATE OR REPLACE MACRO gini_u_test(
 ) AS list_transform(
     list_transform(
         _gini_place(
-            list_transform(_gini_samples(score, _gini_label(label), NULL, frequency), lambda _one: {
-                scores: (_one).scores,
-                amounts: struct_insert((_one).amounts, cubes := _gini_cubes(_one))
+            list_transform(_gini_samples(score, label, higher, NULL, frequency), lambda _two: {
+                positive: _gini_with_cubes((_two).positive),
+                negative: _gini_with_cubes((_two).negative),
+                is_riskier: (_two).is_riskier
             }),
-            _gini_is_riskier(higher), true
+            true
         ),
         lambda _c: list_transform([_gini_steps(_c)], lambda _steps: struct_insert(
             _gini_add_pairs(list_transform(_steps, lambda _s:

@@ -49,8 +49,8 @@ CREATE OR REPLACE MACRO _gini_negative_runs(_c) AS list_append(
 );
 
 -- For two samples, as if higher were riskier: the Gini, and each row's lead over the other sample.
-CREATE OR REPLACE MACRO _gini_leads(samples) AS list_transform(
-    _gini_place(samples, false, false),
+CREATE OR REPLACE MACRO _gini_leads(positives, negatives) AS list_transform(
+    _gini_place([{positive: positives, negative: negatives, is_riskier: false}], false),
     lambda _up: {
         gini: -_gini_ratios_of([_up]).gini,
         positive: _gini_expand(list_transform((_up).places, lambda _b: {
@@ -81,8 +81,8 @@ CREATE OR REPLACE MACRO _gini_other_sample(_class) AS {
 CREATE OR REPLACE MACRO _gini_paired_estimates(_positive, _negative, sign, other_sign) AS
 list_transform(
     [{
-        own: _gini_leads([_gini_own_sample(_positive), _gini_own_sample(_negative)]),
-        other: _gini_leads([_gini_other_sample(_positive), _gini_other_sample(_negative)]),
+        own: _gini_leads(_gini_own_sample(_positive), _gini_own_sample(_negative)),
+        other: _gini_leads(_gini_other_sample(_positive), _gini_other_sample(_negative)),
         sign: sign * other_sign
     }],
     lambda _by: {
