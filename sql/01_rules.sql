@@ -93,8 +93,6 @@ END;
 -- A row takes part if its mass is above zero and its score and label are present.
 CREATE OR REPLACE MACRO _gini_mass(w, f) AS _gini_frequency(f) * _gini_weight(w);
 
-CREATE OR REPLACE MACRO _gini_square(w, f) AS _gini_mass(w, f) * _gini_weight(w);
-
 -- The cases that a row adds to `missing` if it lacks a value.
 CREATE OR REPLACE MACRO _gini_if_missing(weight, frequency) AS
     if(weight = 0, 0, coalesce(frequency, 1));
