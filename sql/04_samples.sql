@@ -50,10 +50,10 @@ CREATE OR REPLACE MACRO _gini_gather(score, is_positive, side, w, f) AS CASE
     }
 END;
 
--- Whether a thousand or so evenly spaced scores have so few values that counting beats sorting.
+-- Whether 150 or so evenly spaced scores have so few values that counting beats sorting.
 CREATE OR REPLACE MACRO _gini_repeats(scores) AS CASE
     WHEN len(scores) < 1000 THEN false
-    ELSE list_unique(list_select(scores, range(1, len(scores), len(scores) // 1000))) < 128
+    ELSE list_unique(list_select(scores, range(1, len(scores), len(scores) // 150))) < 40
 END;
 
 CREATE OR REPLACE MACRO _gini_unit_amounts(n) AS {
