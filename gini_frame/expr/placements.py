@@ -64,6 +64,7 @@ class Resorted(Sample):
         keys = _keys(self.source["other"], self.order)
         link = keys.list.eval(pl.element().arg_sort(descending=self.order.descending))
         parts = {"score": keys, **{part: self.source[part] for part in self.amounts}}
+        # All samples take their steps together, so this one sits out the source's sort.
         waiting: list[Step] = [{} for _ in self.source._sort()]
         return [*waiting, {"link": link}, {name: self.follow(part) for name, part in parts.items()}]
 
