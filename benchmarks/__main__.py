@@ -9,7 +9,7 @@ SUITES = {
     "memory": "peak memory of the same",
     "statistics": "each statistic beside auc",
     "tables": "report, the full pack and the command",
-    "wide": "auc on inputs that nothing was tuned to",
+    "wide": "auc on inputs of other shapes and types",
     "everything": "every function through every interface, on those inputs",
     "scale": "100M rows: growth, exactness and a 1 GB limit",
     "spark": "report beside MLlib, with task metrics",

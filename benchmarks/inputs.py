@@ -1,4 +1,4 @@
-"""Inputs that nothing was tuned to."""
+"""Inputs of other shapes and types than the workloads."""
 
 from collections.abc import Iterator
 

@@ -52,7 +52,7 @@ def exactness() -> None:
     with database(frame) as con:
         del frame
         assert con.execute("SELECT u FROM gini_by(t, s, y)").fetchall() == [(k * k / 2,)]
-        # Lists of 50M positives would not fit: now every tenth of k negatives ties with a positive.
+        # The macro is slow on balanced classes, so here only every tenth negative has a positive.
         m = ROWS // 11 + 1
         k = 10 * m
         con.execute(f"""

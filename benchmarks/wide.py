@@ -1,4 +1,4 @@
-"""AUC through each interface on untuned inputs, beside the hand-written recipes."""
+"""AUC through each interface on other inputs, beside the hand-written recipes."""
 
 import tempfile
 from functools import partial

@@ -59,7 +59,11 @@ def test_persisted_macros_work_without_the_package(tmp_path, loans):
         expected = [con.sql(query).fetchall()[0][0] for query in queries]
         gf.install(con, persist=True)
         gf.install(con, persist=True)
+        con.execute("CREATE TABLE t AS FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)")
     with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as con:
+        assert con.sql(QUERY).fetchall() == [(0.5,)]
+        assert con.sql("SELECT gini_summary(s, y).gini FROM t").fetchall() == [(0.5,)]
+        assert con.sql("SELECT gini FROM gini_by(t, s, y)").fetchall() == [(0.5,)]
         assert [con.sql(query).fetchall()[0][0] for query in queries] == pytest.approx(expected)
         assert described(con) == PUBLIC
 

@@ -58,13 +58,13 @@ def many_groups(seed=0, rows=900):
     return pl.DataFrame(columns, SCHEMA)
 
 
-def hold_to(found, frame, expect):
+def hold_to(found, frame, expect, tolerance=1e-7):
     groups = frame.sort("group").partition_by("group")
     for row, group in zip(found.to_dicts(), groups, strict=True):
         expected = expect(group)
         expected = expected if isinstance(expected, dict) else {"value": expected}
         # Where one weight dwarfs the rest of its class, the error keeps about seven digits.
-        assert_close(row, expected, 2e-7)
+        assert_close(row, expected, tolerance)
         assert_close(
             row,
             {name: value for name, value in expected.items() if not isinstance(value, float)},
@@ -125,7 +125,15 @@ def hold_statistic(aggregator, name, frame, score, options):
     if statistic == "u_test":
         options = {key: value for key, value in options.items() if key != "weight"}
     found = aggregator(statistic, frame, score, label, *arguments, by=["group"], **own, **options)
-    hold_to(found, frame, lambda g: truth(sample_of(g, score, label, **options), *arguments, **own))
+
+    def expect(group):
+        return truth(sample_of(group, score, label, **options), *arguments, **own)
+
+    if statistic == "drop_test" and "weight" in options:
+        # Its z divides by the error, which a dominant weight leaves 1.1e-7 off in DuckDB.
+        hold_to(found, frame, expect, 2e-7)
+    else:
+        hold_to(found, frame, expect)
 
 
 @pytest.mark.parametrize("name", STATISTICS)
