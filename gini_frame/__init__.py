@@ -4,9 +4,8 @@ Importing the package registers the Polars namespace `.gini`.
 """
 
 from gini_frame import plot, reference
-from gini_frame.audit import check
-from gini_frame.example import example_loans
-from gini_frame.expr.functions import (
+from gini_frame._core.errors import InputError
+from gini_frame._expr.functions import (
     auc,
     capture,
     compare,
@@ -20,13 +19,14 @@ from gini_frame.expr.functions import (
     u,
     u_test,
 )
-from gini_frame.expr.namespace import GiniNamespace
+from gini_frame._expr.namespace import GiniNamespace
+from gini_frame._portable.query import to_sql
+from gini_frame._tables.attribution import decompose, explain
+from gini_frame._tables.check import check
+from gini_frame._tables.curves import bands, curve
+from gini_frame._tables.report import report
+from gini_frame.example import example_loans
 from gini_frame.macros import install
-from gini_frame.rules import InputError
-from gini_frame.tables.attribution import decompose, explain
-from gini_frame.tables.curves import bands, curve
-from gini_frame.tables.portable import to_sql
-from gini_frame.tables.report import report
 
 __all__ = [
     "GiniNamespace",

@@ -8,7 +8,7 @@ from random import Random
 
 import polars as pl
 
-from gini_frame import rules
+from gini_frame._core import rules
 
 MONTHS = 36
 _IMMATURE_MONTHS = 3

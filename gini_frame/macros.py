@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import duckdb
 
@@ -30,8 +30,11 @@ def script() -> str:
 
 @cache
 def sources() -> dict[str, str]:
-    paths = sorted(files("gini_frame.sql").iterdir(), key=lambda path: path.name)
-    return {path.name: path.read_text("utf-8") for path in paths if path.name.endswith(".sql")}
+    # A wheel holds the folder inside the package. A clone holds it beside the package, and shadows
+    # an installed copy when Python starts there.
+    package = Path(__file__).parent
+    folder = package / "sql" if (package / "sql").is_dir() else package.parent / "sql"
+    return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.sql"))}
 
 
 def as_temporary(sql: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 
 from gini_frame import InputError
-from gini_frame.tables.engines import Data, quote
+from gini_frame._tables.engines import Data, quote
 from gini_frame_cli import values
 from gini_frame_cli.files import Files, Source, TableChoice
 from gini_frame_cli.values import Cells

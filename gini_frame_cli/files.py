@@ -17,9 +17,9 @@ import duckdb
 import polars as pl
 
 from gini_frame import InputError
+from gini_frame._tables.engines import quote
+from gini_frame._tables.table import require_column
 from gini_frame.extras import require
-from gini_frame.tables.engines import quote
-from gini_frame.tables.table import require_column
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 100

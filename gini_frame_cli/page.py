@@ -14,7 +14,7 @@ from typing import Any
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.tables.labels import key_columns
+from gini_frame.results import key_columns
 from gini_frame_cli import terminal
 from gini_frame_cli.extract import Extract
 

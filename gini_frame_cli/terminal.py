@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 import polars as pl
 
-from gini_frame.tables.labels import key_labels
+from gini_frame.results import key_labels
 
 _SHOWN = (
     *("periods", "positives", "negatives", "missing", "gini", "gini_lower", "gini_upper", "ks"),

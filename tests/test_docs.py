@@ -12,7 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 import gini_frame as gf
-from gini_frame.expr import functions
+from gini_frame._expr import functions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from servers import copy_to_postgres
 
 import gini_frame as gf
-from gini_frame.tables import counting
+from gini_frame._tables import counting
 
 
 def results(rows):

@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from gini_frame._core.rules import Column, Higher
+from gini_frame._tables import curves
+from gini_frame._tables.engines import Data
+from gini_frame._tables.report import report as make_report
+from gini_frame._tables.table import By
 from gini_frame.plot.style import COLOURS, GREY, MAX_MARKS, Chart, altair, limit
-from gini_frame.rules import Column, Higher
-from gini_frame.tables import curves
-from gini_frame.tables.engines import Data
-from gini_frame.tables.labels import segment_names
-from gini_frame.tables.report import report as make_report
-from gini_frame.tables.table import By
+from gini_frame.results import segment_names
 
 
 def roc(

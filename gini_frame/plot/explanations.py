@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import polars as pl
 
+from gini_frame._core.rules import Column, Higher, InputError
+from gini_frame._tables import engines
+from gini_frame._tables.attribution import EFFECTS
+from gini_frame._tables.engines import Data
+from gini_frame._tables.report import report as make_report
+from gini_frame._tables.table import open_table
 from gini_frame.plot.style import BLUE, COLOURS, GREY, RED, Chart, altair, limit
-from gini_frame.rules import Column, Higher, InputError
-from gini_frame.tables import engines
-from gini_frame.tables.attribution import EFFECTS
-from gini_frame.tables.engines import Data
-from gini_frame.tables.report import report as make_report
-from gini_frame.tables.table import open_table
 
 
 def waterfall(explanation: pl.DataFrame) -> Chart:

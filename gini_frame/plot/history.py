@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import polars as pl
 
+from gini_frame._core.rules import InputError
+from gini_frame._tables.keys import join
+from gini_frame._tables.table import require_column
 from gini_frame.plot.style import BLUE, MAX_MARKS, RED, Chart, altair, limit
-from gini_frame.rules import InputError
-from gini_frame.tables.keys import join
-from gini_frame.tables.labels import key_columns, segment_names
-from gini_frame.tables.table import require_column
+from gini_frame.results import key_columns, segment_names
 
 MAX_PANELS = 36
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from gini_frame._core.rules import InputError
 from gini_frame.extras import require
-from gini_frame.rules import InputError
 
 Chart: TypeAlias = Any
 """An Altair chart, whose type cannot be named without the optional package."""

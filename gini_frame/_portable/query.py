@@ -9,11 +9,13 @@ from typing import Any, Literal, TypeAlias, get_args
 import narwhals as nw
 import polars as pl
 
-from gini_frame import formulas, rules
+from gini_frame._core import formulas, rules
+from gini_frame._core.names import as_list
+from gini_frame._core.rules import Higher, InputError
+from gini_frame._tables import tally
+from gini_frame._tables.table import open_table
 from gini_frame.extras import require
-from gini_frame.rules import Higher, InputError
-from gini_frame.tables import tally
-from gini_frame.tables.table import By, as_list, open_table
+from gini_frame.typing import By
 
 Dialect: TypeAlias = Literal[
     "postgres", "spark", "databricks", "clickhouse", "snowflake", "bigquery", "trino"

@@ -7,15 +7,15 @@ from collections.abc import Callable
 import narwhals as nw
 import polars as pl
 
-from gini_frame import rules
-from gini_frame.formulas import CLASSES, nonzero
-from gini_frame.rules import Column, Higher, InputError
-from gini_frame.tables import engines, tally
-from gini_frame.tables.counting import score_edges
-from gini_frame.tables.engines import Data, Frame
-from gini_frame.tables.keys import join
-from gini_frame.tables.table import By, Table, as_list, open_table
-from gini_frame.tables.tally import WHOLE
+from gini_frame._core import rules
+from gini_frame._core.formulas import CLASSES, nonzero
+from gini_frame._core.rules import Column, Higher, InputError
+from gini_frame._tables import engines, tally
+from gini_frame._tables.counting import score_edges
+from gini_frame._tables.engines import Data, Frame
+from gini_frame._tables.keys import join
+from gini_frame._tables.table import By, Table, as_list, open_table
+from gini_frame._tables.tally import WHOLE
 
 CURVE_COLUMNS = ("threshold", "fpr", "tpr", "population", "lift")
 BAND_COLUMNS = (

@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 import narwhals as nw
 import polars as pl
 
-from gini_frame.rules import InputError
-from gini_frame.tables.counting import Counter, plain
-from gini_frame.tables.keys import join
-from gini_frame.tables.table import Table
+from gini_frame._core.rules import InputError
+from gini_frame._tables.counting import Counter, plain
+from gini_frame._tables.keys import join
+from gini_frame._tables.table import Table
 
 Every: TypeAlias = Literal["month", "quarter", "year"]
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}

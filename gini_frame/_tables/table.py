@@ -10,10 +10,10 @@ from typing import TypeAlias
 import narwhals as nw
 import polars as pl
 
-from gini_frame import rules
-from gini_frame.rules import Column, Higher, InputError, Role
-from gini_frame.tables import engines
-from gini_frame.tables.engines import Data, Engine, Frame
+from gini_frame._core import rules
+from gini_frame._core.rules import Column, Higher, InputError, Role
+from gini_frame._tables import engines
+from gini_frame._tables.engines import Data, Engine, Frame
 
 By: TypeAlias = str | Sequence[str] | None
 

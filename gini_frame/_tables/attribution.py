@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame.rules import Column, Higher
-from gini_frame.tables.cells import SIDES, count_cells
-from gini_frame.tables.engines import Data
-from gini_frame.tables.keys import check_comparable, join, match_types
-from gini_frame.tables.table import By, Table, as_list, open_table
-from gini_frame.tables.tally import WHOLE
+from gini_frame._core.rules import Column, Higher
+from gini_frame._tables.cells import SIDES, count_cells
+from gini_frame._tables.engines import Data
+from gini_frame._tables.keys import check_comparable, join, match_types
+from gini_frame._tables.table import By, Table, as_list, open_table
+from gini_frame._tables.tally import WHOLE
 
 EFFECTS = ("within", "between", "mix", "entered", "left")
 _CELL_COLUMNS = (*SIDES, "pair_share", "gini")

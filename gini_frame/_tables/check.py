@@ -8,14 +8,14 @@ import duckdb
 import polars as pl
 
 from gini_frame import macros, reference
-from gini_frame.diagnosis import likely_cause
-from gini_frame.expr import functions
-from gini_frame.rules import Column, Higher, InputError
-from gini_frame.tables import engines
-from gini_frame.tables.engines import Data
-from gini_frame.tables.keys import check_comparable, match_types
-from gini_frame.tables.table import By, Table, as_list, open_table, require_column
-from gini_frame.tables.tally import WHOLE
+from gini_frame._core.rules import Column, Higher, InputError
+from gini_frame._expr import functions
+from gini_frame._tables import engines
+from gini_frame._tables.diagnosis import likely_cause
+from gini_frame._tables.engines import Data
+from gini_frame._tables.keys import check_comparable, match_types
+from gini_frame._tables.table import By, Table, as_list, open_table, require_column
+from gini_frame._tables.tally import WHOLE
 
 _COLUMNS = ("engine", "value", "reference", "ok")
 

@@ -9,8 +9,8 @@ import narwhals as nw
 import polars as pl
 from narwhals import dependencies as kinds
 
-from gini_frame.rules import Column, InputError
-from gini_frame.tables import relations
+from gini_frame._core.rules import Column, InputError
+from gini_frame._tables import relations
 
 Data: TypeAlias = Any
 """A Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an Ibis table."""

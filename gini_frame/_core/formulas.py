@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from gini_frame.rules import AnyExpr
+from gini_frame._core.rules import AnyExpr
 
 Expr = TypeVar("Expr", bound=AnyExpr)
 Sums: TypeAlias = Callable[[str], AnyExpr]

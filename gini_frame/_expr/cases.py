@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from gini_frame import rules
-from gini_frame.rules import Column, Higher, Role
+from gini_frame._core import rules
+from gini_frame._core.rules import Column, Higher, Role
 
 
 @dataclass(frozen=True)

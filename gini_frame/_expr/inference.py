@@ -7,10 +7,10 @@ from statistics import NormalDist
 
 import polars as pl
 
-from gini_frame import formulas
-from gini_frame.expr.state import grow, pick
-from gini_frame.formulas import CLASSES, ROUNDING, nonzero
-from gini_frame.rules import Interval
+from gini_frame._core import formulas
+from gini_frame._core.formulas import CLASSES, ROUNDING, nonzero
+from gini_frame._core.rules import Interval
+from gini_frame._expr.state import grow, pick
 
 field = pl.field
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame.expr.cases import Cases
-from gini_frame.expr.placements import Placement, Resorted, Sample, place
-from gini_frame.expr.state import Step, grow
-from gini_frame.formulas import CLASSES, nonzero
-from gini_frame.rules import Higher
+from gini_frame._core.formulas import CLASSES, nonzero
+from gini_frame._core.rules import Higher
+from gini_frame._expr.cases import Cases
+from gini_frame._expr.placements import Placement, Resorted, Sample, place
+from gini_frame._expr.state import Step, grow
 
 _RATES = ("fpr_above", "fpr_upto", "tpr_above", "tpr_upto")
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import narwhals as nw
 
-from gini_frame import rules
-from gini_frame.formulas import CLASSES, nonzero
-from gini_frame.tables.engines import Frame
-from gini_frame.tables.table import Table
+from gini_frame._core import rules
+from gini_frame._core.formulas import CLASSES, nonzero
+from gini_frame._tables.engines import Frame
+from gini_frame._tables.table import Table
 
 col = nw.col
 

@@ -12,11 +12,11 @@ import duckdb
 import narwhals as nw
 import polars as pl
 
-from gini_frame import formulas
-from gini_frame.expr import functions
-from gini_frame.rules import OPTIONAL, InputError
-from gini_frame.tables import engines, relations, tally
-from gini_frame.tables.table import Table
+from gini_frame._core import formulas
+from gini_frame._core.rules import OPTIONAL, InputError
+from gini_frame._expr import functions
+from gini_frame._tables import engines, relations, tally
+from gini_frame._tables.table import Table
 
 Keys: TypeAlias = Mapping[str, nw.Expr]
 """The keys to group by, each as an expression of the table's own keys."""

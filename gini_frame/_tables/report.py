@@ -9,15 +9,15 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
-from gini_frame import formulas, rules
-from gini_frame.expr import inference
-from gini_frame.rules import Column, Higher, InputError, Interval
-from gini_frame.tables import periods
-from gini_frame.tables.counting import counter_for, plain
-from gini_frame.tables.engines import Data
-from gini_frame.tables.keys import check_comparable, join
-from gini_frame.tables.periods import PERIOD, Every
-from gini_frame.tables.table import By, Table, as_list, open_table
+from gini_frame._core import formulas, rules
+from gini_frame._core.rules import Column, Higher, InputError, Interval
+from gini_frame._expr import inference
+from gini_frame._tables import periods
+from gini_frame._tables.counting import counter_for, plain
+from gini_frame._tables.engines import Data
+from gini_frame._tables.keys import check_comparable, join
+from gini_frame._tables.periods import PERIOD, Every
+from gini_frame._tables.table import By, Table, as_list, open_table
 
 Totals: TypeAlias = Literal["rollup", "cube"]
 MAX_CUBE_KEYS = 6

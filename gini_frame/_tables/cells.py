@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 import narwhals as nw
 import polars as pl
 
-from gini_frame.formulas import CLASSES, nonzero
-from gini_frame.rules import InputError
-from gini_frame.tables import engines, tally
-from gini_frame.tables.counting import score_edges
-from gini_frame.tables.engines import Frame
-from gini_frame.tables.keys import join
-from gini_frame.tables.table import Table
-from gini_frame.tables.tally import WHOLE
+from gini_frame._core.formulas import CLASSES, nonzero
+from gini_frame._core.rules import InputError
+from gini_frame._tables import engines, tally
+from gini_frame._tables.counting import score_edges
+from gini_frame._tables.engines import Frame
+from gini_frame._tables.keys import join
+from gini_frame._tables.table import Table
+from gini_frame._tables.tally import WHOLE
 
 MAX_SEGMENTS = 1000
 SIDES = ("positive_segment", "negative_segment")

@@ -15,6 +15,8 @@ from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
+from gini_frame._core.errors import InputError as InputError
+
 Column: TypeAlias = str | pl.Expr
 Higher: TypeAlias = Literal["riskier", "safer"]
 Interval: TypeAlias = Literal["auto", "delong"]
@@ -28,10 +30,6 @@ MAX_CASES = 9e15  # Float64 counts exactly up to 2**53.
 TOO_MANY_CASES = ("frequency must add up to at most 9e15, not ", "; pass amounts as weight")
 SCORES = ("score", "other")
 OPTIONAL = ("weight", "frequency")
-
-
-class InputError(ValueError):
-    """Data or an option that gini_frame refuses. The message gives the cause and the remedy."""
 
 
 @dataclass(frozen=True)

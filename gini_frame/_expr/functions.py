@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from gini_frame import formulas, rules
-from gini_frame.expr import inference, sums
-from gini_frame.expr.cases import Cases, aggregate
-from gini_frame.expr.state import grow, pick
-from gini_frame.rules import Column, Higher, Interval
+from gini_frame._core import formulas, rules
+from gini_frame._core.rules import Column, Higher, Interval
+from gini_frame._expr import inference, sums
+from gini_frame._expr.cases import Cases, aggregate
+from gini_frame._expr.state import grow, pick
 
 field = pl.field
 

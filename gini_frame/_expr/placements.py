@@ -8,8 +8,8 @@ from itertools import zip_longest
 
 import polars as pl
 
-from gini_frame.expr.cases import Order
-from gini_frame.expr.state import Step, grow, start, together
+from gini_frame._expr.cases import Order
+from gini_frame._expr.state import Step, grow, start, together
 
 
 @dataclass(frozen=True)

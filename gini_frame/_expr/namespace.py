@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec
 
 import polars as pl
 
-from gini_frame.expr import functions
-from gini_frame.rules import Column
+from gini_frame._core.rules import Column
+from gini_frame._expr import functions
 
 Options = ParamSpec("Options")
 

@@ -1,0 +1,1 @@
+"""What every door shares: the inputs and their rules, errors, and the formulas."""

@@ -1,0 +1,28 @@
+"""Column names, as the caller gives them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from gini_frame._core.errors import InputError
+from gini_frame.typing import By
+
+
+def require_column(name: str, available: Sequence[str], table: str = "the table") -> None:
+    if name not in available:
+        folded = {str(column).casefold(): column for column in available}
+        nearest = get_close_matches(str(name).casefold(), folded, n=1, cutoff=0)
+        remedy = f"did you mean {folded[nearest[0]]!r}?" if nearest else "give a table with columns"
+        raise InputError(f"{table} has no column {name!r}", remedy)
+
+
+def as_list(by: By) -> list[str]:
+    names = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError("by takes column names", "add an expression as a column first")
+    return names  # type: ignore[return-value]
+
+
+def quote(name: str, mark: str = '"') -> str:
+    return mark + name.replace(mark, mark * 2) + mark

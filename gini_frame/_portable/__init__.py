@@ -1,0 +1,1 @@
+"""`to_sql`: one plain query, for an engine that we cannot reach."""
