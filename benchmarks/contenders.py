@@ -65,7 +65,7 @@ def in_polars(frame: pl.DataFrame) -> dict[str, Contender]:
 
 def in_duckdb(con: duckdb.DuckDBPyConnection) -> dict[str, Contender]:
     queries = {
-        "gini_by": "SELECT g, auc FROM gini_by(t, s, y, ['g'])",
+        "gini_by": "SELECT g, auc FROM gini_by('t', s, y, ['g'])",
         "gini_auc": "SELECT g, gini_auc(s, y) FROM t GROUP BY g",
         "mid-rank": MID_RANK,
         "tally": TALLY,

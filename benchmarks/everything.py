@@ -35,7 +35,7 @@ def statistics(frame: pl.DataFrame, con: duckdb.DuckDBPyConnection) -> Field:
 
 def tables(frame: pl.DataFrame, con: duckdb.DuckDBPyConnection, path: Path) -> Field:
     def table_macro(name: str) -> object:
-        return con.sql(f"FROM {name}(t, s, y, ['g'])").to_arrow_table()
+        return con.sql(f"FROM {name}('t', s, y, ['g'])").to_arrow_table()
 
     field = {}
     for engine, table in {"Polars": frame, "DuckDB": con.table("t")}.items():

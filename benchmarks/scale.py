@@ -51,7 +51,7 @@ def exactness() -> None:
     assert frame.select(gf.pairs("s", "y")).item() == expected
     with database(frame) as con:
         del frame
-        assert con.execute("SELECT u FROM gini_by(t, s, y)").fetchall() == [(k * k / 2,)]
+        assert con.execute("SELECT u FROM gini_by('t', s, y)").fetchall() == [(k * k / 2,)]
         # The macro is slow on balanced classes, so here only every tenth negative has a positive.
         m = ROWS // 11 + 1
         k = 10 * m

@@ -27,7 +27,7 @@ def beside_their_engines(workload: str) -> None:
             ),
             "DuckDB, against `gini_by`": (
                 con.table("t"),
-                lambda: con.execute("FROM gini_by(t, s, y, ['g'])").fetchall(),
+                lambda: con.execute("FROM gini_by('t', s, y, ['g'])").fetchall(),
             ),
         }
         for name, (table, base) in pairs.items():

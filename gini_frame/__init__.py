@@ -26,7 +26,7 @@ from gini_frame._tables.check import check
 from gini_frame._tables.curves import bands, curve
 from gini_frame._tables.report import report
 from gini_frame.example import example_loans
-from gini_frame.macros import install
+from gini_frame.macros import install, uninstall
 
 __all__ = [
     "GiniNamespace",
@@ -54,4 +54,5 @@ __all__ = [
     "to_sql",
     "u",
     "u_test",
+    "uninstall",
 ]

@@ -1,10 +1,15 @@
--- gini_frame 1 of 9: the rules for values and options. Run the files in order.
+-- gini_frame: the rules for values and options. Run the files in order.
 --
 -- Macros named _gini_... are internal. Lambda variables, and parameters that hold structs, start
 -- with an underscore, which keeps them apart from the caller's tables. A lambda variable's field
 -- is written (_x).y, because HAVING takes _x.y for a column.
 -- typeof() is settled when a query is bound, so a CASE on it costs nothing per row; but every
 -- branch must bind for every type, hence try_cast.
+
+CREATE OR REPLACE MACRO _gini_release() AS '0.2.0';
+
+CREATE OR REPLACE MACRO gini_version() AS _gini_release();
+COMMENT ON MACRO gini_version IS 'The release of gini_frame that these macros come from.';
 
 -- An option left out is an untyped NULL, unlike a column that holds nulls. The list is there
 -- because typeof(NULL) alone is not settled early.
@@ -13,11 +18,18 @@ CREATE OR REPLACE MACRO _gini_is_given(x) AS typeof([x]) <> '"NULL"[]';
 CREATE OR REPLACE MACRO _gini_is_number(x) AS
     regexp_full_match(typeof(x), 'U?[A-Z]+INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)|"NULL"');
 
-CREATE OR REPLACE MACRO _gini_refuse(role, x, demand, remedy) AS
-    error(concat(role, ' ''', alias(x), ''' must be ', demand, ', not ', x::VARCHAR, '; ', remedy));
+-- In a message, {0} stands for the argument as the caller wrote it, and {1} for its value or type.
+CREATE OR REPLACE MACRO _gini_refuse(role, x, demand, remedy) AS error(format(
+    concat(role, ' ''{0}'' must be ', demand, ', not {1}; ', remedy), alias(x), concat(x)));
 
-CREATE OR REPLACE MACRO _gini_refuse_type(role, x, cause_and_remedy) AS
-    error(concat(role, ' ''', alias(x), ''' is ', left(typeof(x), 30), cause_and_remedy));
+CREATE OR REPLACE MACRO _gini_refuse_type(role, x, cause_and_remedy) AS error(format(
+    concat(role, CASE
+        WHEN alias(x) LIKE '''%''' THEN ' {0} is a piece of text, not a column; drop the quotes'
+        WHEN typeof(x) LIKE '%]' THEN ' ''{0}'' is a list; pick one element, as in {0}[2]'
+        ELSE concat(' ''{0}'' is {1}', cause_and_remedy)
+    END),
+    alias(x), left(typeof(x), 30)
+));
 
 -- Parquet's statistics leave NaN out, and DuckDB 2 concludes from them that a plain isnan(x) is
 -- false. It does not see through nextafter.
@@ -29,27 +41,26 @@ CREATE OR REPLACE MACRO _gini_score(x) AS CASE
     WHEN _gini_is_nan(x) THEN NULL
     WHEN _gini_is_number(x) THEN x
     WHEN regexp_full_match(typeof(x), '(?s)BOOLEAN|DATE|TIME[A-Z_ ]*|INTERVAL|ENUM\(.*\)') THEN x
-    ELSE _gini_refuse_type('score', x, concat(', which has no risk order; list the grades with ',
-        alias(x), '::ENUM(''A'', ''B'', ...) or cast to a number'))
+    ELSE _gini_refuse_type('score', x, concat(', which has no risk order; ',
+        'list the grades with {0}::ENUM(''A'', ''B'', ...) or cast to a number'))
 END;
 
 -- True for a positive, false for a negative, NULL for NULL and NaN.
 CREATE OR REPLACE MACRO _gini_label(x) AS CASE
     WHEN typeof(x) = 'BOOLEAN' THEN try_cast(x AS BOOLEAN)
-    WHEN NOT _gini_is_number(x) THEN _gini_refuse_type('label', x,
-        concat(' but must be Boolean, or 0 and 1; write ', alias(x), ' = ''bad'''))
+    WHEN NOT _gini_is_number(x)
+        THEN _gini_refuse_type('label', x, ' but must be Boolean, or 0 and 1; write {0} = ''bad''')
     WHEN _gini_is_nan(x) THEN NULL
     WHEN try_cast(x AS DOUBLE) = 0 THEN false
     WHEN try_cast(x AS DOUBLE) = 1 THEN true
-    WHEN x IS NOT NULL
-        THEN _gini_refuse('label', x, '0 or 1', concat('write a test, as in ', alias(x), ' = 1'))
+    WHEN x IS NOT NULL THEN _gini_refuse('label', x, '0 or 1',
+        'write a test, as in {0} = 1, or for a continuous outcome use gini_normalized')
 END;
 
 -- A DOUBLE where `is_valid` holds, with NaN as NULL.
 CREATE OR REPLACE MACRO _gini_amount(role, x, is_valid, demand, remedy) AS CASE
     WHEN NOT (_gini_is_number(x) OR (role = 'outcome' AND typeof(x) = 'BOOLEAN'))
-        THEN _gini_refuse_type(
-            role, x, concat(' but must be a number; write ', alias(x), '::DOUBLE'))
+        THEN _gini_refuse_type(role, x, ' but must be a number; write {0}::DOUBLE')
     WHEN _gini_is_nan(x) THEN NULL
     WHEN is_valid THEN try_cast(x AS DOUBLE)
     WHEN x IS NOT NULL THEN _gini_refuse(role, x, demand, remedy)
@@ -125,9 +136,13 @@ END;
 CREATE OR REPLACE MACRO _gini_flag(name, x) AS
     coalesce(try_cast(x AS BOOLEAN), _gini_refuse_option(name, x, 'true or false', true));
 
+-- A list of column names, or a lone one, as a list.
+CREATE OR REPLACE MACRO _gini_names(names) AS
+    if(typeof(names) = 'VARCHAR', [names::VARCHAR], try_cast(names AS VARCHAR[]));
+
 -- True, unless a segment column is named like one of `results`.
 CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(
-    list_append(names::VARCHAR[], ''),
+    list_append(_gini_names(names), ''),
     lambda _name: CASE WHEN NOT list_contains(results, lower(_name)) THEN true ELSE error(concat(
         'segment ''', _name, ''' is also the name of a result column; rename it in a view or CTE: ',
         'SELECT * RENAME ("', _name, '" AS "', _name, '_key") FROM ...'

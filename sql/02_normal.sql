@@ -1,4 +1,4 @@
--- gini_frame 2 of 9: the normal distribution, which DuckDB lacks.
+-- gini_frame: the normal distribution and its relatives, which DuckDB lacks.
 --
 -- list_transform([x], lambda _x: ...)[1] is SQL's "let": it names a value and computes it once,
 -- where a macro would copy its argument into every place that uses it.
@@ -31,3 +31,16 @@ CREATE OR REPLACE MACRO _gini_critical_value(level) AS list_transform(
         _r - (2.30753 + 0.27061 * _r) / (1 + 0.99229 * _r + 0.04481 * _r * _r)
     )
 )[1];
+
+-- ln(1 + x) and exp(x) - 1, with their digits intact for a tiny x.
+CREATE OR REPLACE MACRO _gini_log1p(x) AS 2 * asinh(x / 2 / sqrt(1 + x));
+
+CREATE OR REPLACE MACRO _gini_expm1(x) AS 2 * exp(x / 2) * sinh(x / 2);
+
+-- Student's t as the z with the same tail (Wallace 1959), and back. With NULL degrees of freedom
+-- they are the same.
+CREATE OR REPLACE MACRO _gini_t_as_z(t, freedom) AS
+    coalesce(sign(t) * sqrt((freedom - 0.5) * _gini_log1p(t * t / freedom)), t);
+
+CREATE OR REPLACE MACRO _gini_z_as_t(z, freedom) AS
+    coalesce(sqrt(freedom * _gini_expm1(z * z / (freedom - 0.5))), z);

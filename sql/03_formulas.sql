@@ -1,11 +1,11 @@
--- gini_frame 3 of 9: the statistics, from steps to sums to results. docs/methods.md derives them.
+-- gini_frame: the statistics, from steps to sums to results. docs/methods.md derives them.
 --
 -- A step is a positive, or a block of tied ones, with its place on the ROC curve:
---   mass, square                 its own f·w and f·w²
---   false_above, false_upto      the mass of negatives that are riskier, and at least as risky
---   square_above, square_upto    the same for the negatives' squares
---   true_above, true_upto        the same for the positives' mass
---   positive_mass, negative_mass the segment's totals
+--   mass, square                     its own f·w and f·w²
+--   negative_above, negative_upto    the mass of negatives that are riskier, and at least as risky
+--   square_above, square_upto        the same for the negatives' squares
+--   positive_above, positive_upto    the same for the positives' mass
+--   positive_mass, negative_mass     the segment's totals
 
 CREATE OR REPLACE MACRO _gini_ratio(x, divisor) AS x / nullif(greatest(divisor, 0), 0);
 
@@ -26,25 +26,53 @@ CREATE OR REPLACE MACRO _gini_pair_terms(mass, above, upto, negative_mass) AS {
     tied: mass * (upto - above)
 };
 
+-- What is left of a total. It was added up in another order, so the last digits are noise.
+CREATE OR REPLACE MACRO _gini_rest(total, part) AS
+    CASE WHEN part < total * 0.99999999999999e0 THEN total - part ELSE 0 END;
+
+CREATE OR REPLACE MACRO _gini_step_pairs(_step) AS _gini_pair_terms(
+    _step.mass, _step.negative_above, _step.negative_upto,
+    _step.negative_upto + _gini_rest(_step.negative_mass, _step.negative_upto)
+);
+
 -- TPR - FPR peaks at the end of a step, and FPR - TPR at the start of one. KS is the largest.
 CREATE OR REPLACE MACRO _gini_gap(_step) AS greatest(
-    _step.true_upto / _step.positive_mass - _step.false_upto / _step.negative_mass,
-    _step.false_above / _step.negative_mass - _step.true_above / _step.positive_mass
+    _step.positive_upto / _step.positive_mass - _step.negative_upto / _step.negative_mass,
+    _step.negative_above / _step.negative_mass - _step.positive_above / _step.positive_mass
 );
 
 -- The share of the negatives that are ahead of a step: 1 minus its placement.
 CREATE OR REPLACE MACRO _gini_miss(_step) AS
-    (_step.false_above + _step.false_upto) / 2 / _step.negative_mass;
+    (_step.negative_above + _step.negative_upto) / 2 / _step.negative_mass;
 
--- What one step adds to the moments of the placements. The negatives' moments follow from the
--- positives' steps, so negatives are never placed.
-CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
+-- The share that are behind it: its placement.
+CREATE OR REPLACE MACRO _gini_hit(_step) AS (
+    _gini_rest(_step.negative_mass, _step.negative_upto)
+    + (_step.negative_upto - _step.negative_above) / 2
+) / _step.negative_mass;
+
+-- The TPR at a `share` of the way along a step.
+CREATE OR REPLACE MACRO _gini_reach(_step, share) AS
+    ((1 - share) * _step.positive_above + share * _step.positive_upto) / _step.positive_mass;
+
+-- What one step adds to the first two moments of the placements V. Those of 1 - V keep the digits
+-- of an AUC near 1, and the `low` ones, of V itself, those of an AUC near 0. The negatives' moments
+-- follow from the positives' steps, so negatives are never placed.
+CREATE OR REPLACE MACRO _gini_moment_terms(_step, negative_square) AS {
     positive_s1: _step.square * _gini_miss(_step),
     positive_s2: _step.square * _gini_miss(_step) ** 2,
     negative_s1: _step.mass / _step.positive_mass * (_step.square_above + _step.square_upto) / 2,
-    negative_s2: _step.mass / _step.positive_mass / 4 * (
-        _step.square_above * (4 - (3 * _step.true_above + _step.true_upto) / _step.positive_mass)
-        + _step.square_upto * (4 - (_step.true_above + 3 * _step.true_upto) / _step.positive_mass))
+    negative_s2: _step.mass / _step.positive_mass * (
+        _step.square_above * (1 - _gini_reach(_step, 0.25e0))
+        + _step.square_upto * (1 - _gini_reach(_step, 0.75e0))),
+    positive_low_s1: _step.square * _gini_hit(_step),
+    positive_low_s2: _step.square * _gini_hit(_step) ** 2,
+    negative_low_s1: _step.mass / _step.positive_mass / 2 * (
+        _gini_rest(negative_square, _step.square_above)
+        + _gini_rest(negative_square, _step.square_upto)),
+    negative_low_s2: _step.mass / _step.positive_mass * (
+        _gini_rest(negative_square, _step.square_above) * _gini_reach(_step, 0.25e0)
+        + _gini_rest(negative_square, _step.square_upto) * _gini_reach(_step, 0.75e0))
 };
 
 CREATE OR REPLACE MACRO _gini_all_pairs(_pairs) AS
@@ -61,16 +89,30 @@ CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS {
         < (1 - 1e-12) * _gini_all_pairs(_pairs)
 };
 
--- One class's share of DeLong's variance. `spread` is Σ square · (placement - mean)².
-CREATE OR REPLACE MACRO _gini_variance(cases, mass, s0, spread) AS
-    CASE WHEN cases >= 2 THEN _gini_ratio(greatest(spread, 0), mass * mass - s0) END;
+-- Σ square · (placement - AUC)² of one class, from its moments about the nearer end of [0, 1].
+CREATE OR REPLACE MACRO _gini_spread(_rated, square, s1, s2, low_s1, low_s2) AS greatest(0, if(
+    _rated.gini < 0,
+    low_s2 - _rated.auc * (2 * low_s1 - _rated.auc * square),
+    s2 - _rated.miss * (2 * s1 - _rated.miss * square)
+));
 
-CREATE OR REPLACE MACRO _gini_standard_error(_sums) AS _sums.is_mixed::INTEGER * sqrt(
-    _gini_variance(_sums.positives, _sums.positive_mass, _sums.positive_s0,
-        _sums.positive_s2 - _sums.miss * (2 * _sums.positive_s1 - _sums.miss * _sums.positive_s0))
-    + _gini_variance(_sums.negatives, _sums.negative_mass, _sums.negative_s0,
-        _sums.negative_s2 - _sums.miss * (2 * _sums.negative_s1 - _sums.miss * _sums.negative_s0))
+CREATE OR REPLACE MACRO _gini_spreads(_m) AS {
+    positive_spread: _gini_spread(_m, _m.positive_square,
+        _m.positive_s1, _m.positive_s2, _m.positive_low_s1, _m.positive_low_s2),
+    negative_spread: _gini_spread(_m, _m.negative_square,
+        _m.negative_s1, _m.negative_s2, _m.negative_low_s1, _m.negative_low_s2)
+};
+
+-- One class's share of DeLong's variance.
+CREATE OR REPLACE MACRO _gini_variance(cases, mass, square, spread) AS
+    CASE WHEN cases >= 2 THEN _gini_ratio(spread, mass * mass - square) END;
+
+CREATE OR REPLACE MACRO _gini_standard_error(_s) AS _s.is_mixed::INTEGER * sqrt(
+    _gini_variance(_s.positives, _s.positive_mass, _s.positive_square, _s.positive_spread)
+    + _gini_variance(_s.negatives, _s.negative_mass, _s.negative_square, _s.negative_spread)
 );
+
+CREATE OR REPLACE MACRO _gini_effective_size(mass, square) AS _gini_ratio(mass * mass, square);
 
 -- The t below `auc` with (auc - t)² = s · k(s), where s = t (1 - t), for effective sizes m and n.
 -- k(s) = base + slope · (1 + 2s) / (2 + s) varies little. Holding it fixed gives Wilson's bound,
@@ -103,13 +145,15 @@ CREATE OR REPLACE MACRO _gini_with_options(sums, level, method) AS
 
 CREATE OR REPLACE MACRO _gini_with_ratios(_sums) AS struct_concat(_sums, _gini_ratios(_sums));
 
+CREATE OR REPLACE MACRO _gini_with_spreads(_rated) AS struct_concat(_rated, _gini_spreads(_rated));
+
 -- m and n are the effective sizes.
 CREATE OR REPLACE MACRO _gini_estimates(_known) AS {
     positives: _known.positives, negatives: _known.negatives, missing: _known.missing,
     u: _known.u, auc: _known.auc, gini: _known.gini, z: _known.z, is_delong: _known.is_delong,
     se: _gini_standard_error(_known),
-    m: _gini_ratio(_known.positive_mass ** 2, _known.positive_s0),
-    n: _gini_ratio(_known.negative_mass ** 2, _known.negative_s0)
+    m: _gini_effective_size(_known.positive_mass, _known.positive_square),
+    n: _gini_effective_size(_known.negative_mass, _known.negative_square)
 };
 
 -- Each interval is symmetric: its upper bound is 1 minus the lower bound of 1 - AUC.
@@ -128,6 +172,12 @@ CREATE OR REPLACE MACRO _gini_summary(_e) AS {
     gini: _e.gini, gini_se: 2 * _e.se,
     gini_lower: 2 * _e.bounds[1] - 1, gini_upper: 1 - 2 * _e.bounds[2]
 };
+
+CREATE OR REPLACE MACRO _gini_logit(auc, miss) AS ln(nullif(auc, 0) / nullif(miss, 0));
+
+-- Newcombe's variance of an AUC whose true value is t, for effective sizes m and n.
+CREATE OR REPLACE MACRO _gini_newcombe_variance(t, m, n) AS
+    t * (1 - t) / (m * n) * (1 + ((m + n) / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t)));
 
 -- No difference is z = 0 even with a zero error; any other difference then has no z. Anything
 -- under 1e-12 is rounding.

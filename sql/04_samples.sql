@@ -1,4 +1,4 @@
--- gini_frame 4 of 9: inside an aggregate, from a group's rows to a sorted sample of each class.
+-- gini_frame: inside an aggregate, from a group's rows to a sorted sample of each class.
 --
 -- A sample is its `scores`, ascending, and its `amounts`:
 --   masses, squares        each score's f·w and f·w²; NULL when each score counts once

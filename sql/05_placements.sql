@@ -1,4 +1,4 @@
--- gini_frame 5 of 9: inside an aggregate, where each block of tied positives stands in each class.
+-- gini_frame: inside an aggregate, where each block of tied positives stands in each class.
 --
 -- A place is that, counted in rows from the riskiest score down:
 --   own_above, own_upto    the positives that are riskier, and at least as risky
@@ -118,8 +118,8 @@ CREATE OR REPLACE MACRO _gini_place(samples, may_swap) AS list_transform(
 CREATE OR REPLACE MACRO _gini_placement(_classes, _place) AS {
     mass: _gini_between(
         _classes.positive.masses, _classes.positive.sign, _place.own_above, _place.own_upto),
-    false_above: _gini_top(_classes.negative, _place.above),
-    false_upto: _gini_top(_classes.negative, _place.upto)
+    negative_above: _gini_top(_classes.negative, _place.above),
+    negative_upto: _gini_top(_classes.negative, _place.upto)
 };
 
 CREATE OR REPLACE MACRO _gini_placements(_classes) AS
@@ -128,8 +128,8 @@ CREATE OR REPLACE MACRO _gini_placements(_classes) AS
 -- A step without its squares.
 CREATE OR REPLACE MACRO _gini_step(_classes, _place) AS struct_insert(
     _gini_placement(_classes, _place),
-    true_above := _gini_top(_classes.positive, _place.own_above),
-    true_upto := _gini_top(_classes.positive, _place.own_upto),
+    positive_above := _gini_top(_classes.positive, _place.own_above),
+    positive_upto := _gini_top(_classes.positive, _place.own_upto),
     positive_mass := _classes.positive.mass,
     negative_mass := _classes.negative.mass
 );

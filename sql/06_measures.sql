@@ -1,4 +1,4 @@
--- gini_frame 6 of 9: the aggregate macros that measure ranking. They hold each group in memory.
+-- gini_frame: the aggregate macros that measure ranking. They hold each group in memory.
 
 -- Both classes, placed. `may_swap` is for a statistic that treats them alike.
 CREATE OR REPLACE MACRO _gini_classes(score, label, higher, w, f, may_swap := true) AS
@@ -23,8 +23,8 @@ CREATE OR REPLACE MACRO _gini_count_pairs(_classes, unit) AS _gini_add_pairs(lis
     _gini_placements(_classes),
     lambda _p: _gini_pair_terms(
         cast_to_type((_p).mass, unit),
-        cast_to_type((_p).false_above, unit),
-        cast_to_type((_p).false_upto, unit),
+        cast_to_type((_p).negative_above, unit),
+        cast_to_type((_p).negative_upto, unit),
         cast_to_type(coalesce(_classes.negative.mass, 0), unit)
     )
 ));
@@ -84,8 +84,8 @@ CREATE OR REPLACE MACRO gini_capture(
         _gini_steps(_c),
         lambda _s: (_s).mass * _gini_share_before(
             (_c).share * ((_s).positive_mass + (_s).negative_mass),
-            (_s).true_above + (_s).false_above,
-            (_s).true_upto + (_s).false_upto
+            (_s).positive_above + (_s).negative_above,
+            (_s).positive_upto + (_s).negative_upto
         )
     ))
 )[1];
@@ -115,8 +115,8 @@ CREATE OR REPLACE MACRO gini_partial_auc(
             _gini_placements(_c),
             lambda _p: (_p).mass * _gini_area_before(
                 (_c).cut,
-                (_p).false_above / (_c).negative.mass,
-                (_p).false_upto / (_c).negative.mass
+                (_p).negative_above / (_c).negative.mass,
+                (_p).negative_upto / (_c).negative.mass
             )
         ))],
         lambda _area: if((_c).is_standard, _gini_mcclish(_area, (_c).cut), _area)
@@ -144,7 +144,7 @@ list_transform(
     ),
     lambda _c: CASE WHEN (_c).places[1].upto - (_c).places[1].above < (_c).negative.length
         THEN list_sum(list_transform(_gini_placements(_c), lambda _s:
-            (_s).mass * ((_c).negative.mass - (_s).false_above - (_s).false_upto)))
+            (_s).mass * ((_c).negative.mass - (_s).negative_above - (_s).negative_upto)))
     END
 )[1];
 

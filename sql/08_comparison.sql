@@ -1,4 +1,4 @@
--- gini_frame 8 of 9: the paired test, which needs each case's placement under both scores.
+-- gini_frame: the paired test, which needs each case's placement under both scores.
 
 -- One class, in the order of its `own` scores, which the amounts follow, and of its `other` scores.
 -- `link` leads from a position in the second order to the same row in the first.
@@ -76,8 +76,8 @@ CREATE OR REPLACE MACRO _gini_other_sample(_class) AS {
         _class.amounts, masses := list_select(_class.amounts.masses, _class.link))
 };
 
--- Both Ginis, and the error of their difference. A sign is -1 where higher is safer; adding 0 then
--- turns -0.0 into 0.0.
+-- Both Ginis, each class's share of the variance of their difference, and the effective sizes.
+-- A sign is -1 where higher is safer; adding 0 then turns -0.0 into 0.0.
 CREATE OR REPLACE MACRO _gini_paired_estimates(_positive, _negative, sign, other_sign) AS
 list_transform(
     [{
@@ -88,48 +88,71 @@ list_transform(
     lambda _by: {
         own: sign * (_by).own.gini + 0,
         other: other_sign * (_by).other.gini + 0,
-        se: sqrt(
-            _gini_gap_variance(_positive, (_by).own.positive, (_by).other.positive, (_by).sign,
-                (_by).own.gini - (_by).sign * (_by).other.gini)
-            + _gini_gap_variance(_negative, (_by).own.negative, (_by).other.negative, (_by).sign,
-                (_by).sign * (_by).other.gini - (_by).own.gini)
-        )
+        positive_variance: _gini_gap_variance(
+            _positive, (_by).own.positive, (_by).other.positive, (_by).sign,
+            (_by).own.gini - (_by).sign * (_by).other.gini),
+        negative_variance: _gini_gap_variance(
+            _negative, (_by).own.negative, (_by).other.negative, (_by).sign,
+            (_by).sign * (_by).other.gini - (_by).own.gini),
+        m: _gini_effective_size(_positive.amounts.mass, _positive.amounts.square),
+        n: _gini_effective_size(_negative.amounts.mass, _negative.amounts.square)
     }
 )[1];
 
-CREATE OR REPLACE MACRO _gini_paired_test(own, other, se, z) AS list_transform(
-    [_gini_z(own - other, se)],
-    lambda _lead: {
-        gini: own,
-        other_gini: other,
-        difference: own - other,
-        difference_lower: _gini_clip(own - other - z * se, -2, 2),
-        difference_upper: _gini_clip(own - other + z * se, -2, 2),
-        z: _lead,
-        p_value: 2 * _gini_upper_tail(abs(_lead))
-    }
-)[1];
+-- The error, and Welch's degrees of freedom: NULL where the test is a normal one.
+CREATE OR REPLACE MACRO _gini_with_freedom(_e) AS struct_insert(
+    _e,
+    se := sqrt(_e.positive_variance + _e.negative_variance),
+    freedom := CASE WHEN NOT _e.is_delong AND _e.positive_variance + _e.negative_variance > 1e-24
+        THEN greatest(1, (_e.positive_variance + _e.negative_variance) ** 2 / (
+            _gini_ratio(_e.positive_variance ** 2, _e.m - 1)
+            + _gini_ratio(_e.negative_variance ** 2, _e.n - 1)))
+    END
+);
+
+CREATE OR REPLACE MACRO _gini_with_margin(_e) AS struct_insert(
+    _e,
+    margin := _e.se * _gini_z_as_t(_e.z, _e.freedom),
+    statistic := _gini_t_as_z(_gini_z(_e.own - _e.other, _e.se), _e.freedom)
+);
+
+CREATE OR REPLACE MACRO _gini_comparison(_e) AS {
+    gini: _e.own,
+    other_gini: _e.other,
+    difference: _e.own - _e.other,
+    difference_lower: _gini_clip(_e.own - _e.other - _e.margin, -2, 2),
+    difference_upper: _gini_clip(_e.own - _e.other + _e.margin, -2, 2),
+    z: _e.statistic,
+    p_value: 2 * _gini_upper_tail(abs(_e.statistic))
+};
+
+-- Two scores seldom both run the unusual way, so 'safer' is not passed on.
+CREATE OR REPLACE MACRO _gini_other_is_riskier(other_higher, higher) AS CASE
+    WHEN other_higher IS NOT NULL THEN _gini_is_riskier(other_higher, name := 'other_higher')
+    WHEN _gini_is_riskier(higher) THEN true
+    ELSE _gini_fail(concat('other_higher is needed when higher is ''safer''; ',
+        'add other_higher := ''safer'' or other_higher := ''riskier'''), true)
+END;
 
 CREATE OR REPLACE MACRO gini_compare(
     score, label, other, other_higher := NULL, level := 0.95,
-    higher := 'riskier', weight := NULL, frequency := NULL
-) AS list_transform(
-    list_transform(
-        [{
-            positive: _gini_paired_class(score, other, _gini_label(label), weight, frequency),
-            negative: _gini_paired_class(score, other, NOT _gini_label(label), weight, frequency),
-            sign: if(_gini_is_riskier(higher), 1, -1),
-            other_sign:
-                if(_gini_is_riskier(coalesce(other_higher, higher), name := 'other_higher'), 1, -1),
-            z: _gini_critical_value(level)
-        }],
-        lambda _all: struct_insert(
-            _gini_paired_estimates(
-                (_all).positive, (_all).negative, (_all).sign, (_all).other_sign),
-            z := (_all).z
-        )
-    ),
-    lambda _e: _gini_paired_test((_e).own, (_e).other, (_e).se, (_e).z)
+    higher := 'riskier', weight := NULL, frequency := NULL, "interval" := 'auto'
+) AS list_transform(list_transform(list_transform(list_transform(
+    [{
+        positive: _gini_paired_class(score, other, _gini_label(label), weight, frequency),
+        negative: _gini_paired_class(score, other, NOT _gini_label(label), weight, frequency),
+        sign: if(_gini_is_riskier(higher), 1, -1),
+        other_sign: if(_gini_other_is_riskier(other_higher, higher), 1, -1),
+        z: _gini_critical_value(level),
+        is_delong: _gini_is_delong("interval")
+    }],
+    lambda _all: struct_insert(
+        _gini_paired_estimates((_all).positive, (_all).negative, (_all).sign, (_all).other_sign),
+        z := (_all).z, is_delong := (_all).is_delong
+    )),
+    lambda _estimated: _gini_with_freedom(_estimated)),
+    lambda _sized: _gini_with_margin(_sized)),
+    lambda _tested: _gini_comparison(_tested)
 )[1];
 COMMENT ON MACRO gini_compare IS
-    'DeLong''s paired test of score against other: both Ginis, their difference, z and p_value.';
+    'The paired test of score against other: both Ginis, their difference, z and p_value.';

@@ -1,19 +1,38 @@
--- gini_frame 9 of 9: the table macros. They use windows and GROUP BY, which spill to disk.
+-- gini_frame: the table macros. They use windows and GROUP BY, which spill to disk.
 
--- The source's rows, with the segment columns packed into one struct. A struct cannot be empty,
--- so without segments it holds a constant. `class` is NULL for a row that takes no part.
+-- DuckDB 1.x ignores a collation inside a struct, so there a key under NOCASE is put in lower case.
+CREATE OR REPLACE MACRO _gini_key(x) AS CASE
+    WHEN version() >= 'v2' OR typeof(x) <> 'VARCHAR' THEN x
+    WHEN cast_to_type('a', x) = cast_to_type('A', x) THEN cast_to_type(lower(x::VARCHAR), x)
+    ELSE x
+END;
+
+-- A struct cannot be empty, so without segments a constant stands in.
+CREATE OR REPLACE MACRO _gini_keys(segments) AS
+    if(len(_gini_names(segments)) > 0, _gini_names(segments), ['gini_frame key']);
+
+-- The source's rows, with the segment columns packed into one struct. `class` is NULL for a row
+-- that takes no part. The odd names keep the values apart from the segment columns.
 CREATE OR REPLACE MACRO _gini_rows(source, score, label, segments, w, f) AS TABLE
 SELECT *, if(risk IS NOT NULL AND row_frequency * row_weight > 0, is_positive, NULL) AS class
 FROM (
     SELECT
-        struct_pack(*COLUMNS(if(len(segments) > 0, segments::VARCHAR[], ['gini_frame key'])))
-            AS segment,
-        _gini_score(score) AS risk,
-        _gini_label(label) AS is_positive,
-        _gini_weight(w) AS row_weight,
-        _gini_frequency(f) AS row_frequency,
-        coalesce(w, f) AS weighting
-    FROM (SELECT true AS "gini_frame key", * FROM query_table(source))
+        struct_pack(*COLUMNS(_gini_keys(segments))) AS segment,
+        "gini_frame risk" AS risk,
+        "gini_frame label" AS is_positive,
+        "gini_frame weight" AS row_weight,
+        "gini_frame frequency" AS row_frequency,
+        "gini_frame weighting" AS weighting
+    FROM (
+        SELECT
+            _gini_key(COLUMNS(_gini_keys(segments))),
+            _gini_score(score) AS "gini_frame risk",
+            _gini_label(label) AS "gini_frame label",
+            _gini_weight(w) AS "gini_frame weight",
+            _gini_frequency(f) AS "gini_frame frequency",
+            coalesce(w, f) AS "gini_frame weighting"
+        FROM (SELECT true AS "gini_frame key", * FROM query_table(source))
+    )
 );
 
 -- The sum of `amount` where `keep` holds; without weights that is `unweighted`, a cheaper count.
@@ -24,18 +43,18 @@ CREATE OR REPLACE MACRO _gini_sum_where(keep, amount, weighting, unweighted) AS
 CREATE OR REPLACE MACRO _gini_tally(all_rows, by_score) AS TABLE
 SELECT
     segment,
-    if(by_score, risk, NULL) AS cut,
+    if(by_score, risk, NULL) AS threshold,
     _gini_sum_where(class, row_frequency, weighting,
         coalesce(count_if(class), 0)::BIGINT) AS positives,
     _gini_sum_where(NOT class, row_frequency, weighting, count(class) - positives) AS negatives,
     _gini_sum_where(class IS NULL, _gini_if_missing(row_weight, row_frequency), weighting,
         count(*) - count(class)) AS missing,
-    _gini_sum_where(class, row_mass, weighting, positives) AS true_mass,
-    _gini_sum_where(class, row_mass * row_weight, weighting, positives) AS true_square,
-    _gini_sum_where(NOT class, row_mass, weighting, negatives) AS false_mass,
-    _gini_sum_where(NOT class, row_mass * row_weight, weighting, negatives) AS false_square
+    _gini_sum_where(class, row_mass, weighting, positives) AS positive_mass,
+    _gini_sum_where(class, row_mass * row_weight, weighting, positives) AS positive_square,
+    _gini_sum_where(NOT class, row_mass, weighting, negatives) AS negative_mass,
+    _gini_sum_where(NOT class, row_mass * row_weight, weighting, negatives) AS negative_square
 FROM (SELECT *, row_frequency * row_weight AS row_mass FROM query_table(all_rows))
-GROUP BY segment, cut;
+GROUP BY segment, threshold;
 
 -- Each segment's totals, and an id: partitioning a window by an integer
 -- is nearly three times as fast as by a struct.
@@ -46,27 +65,29 @@ SELECT
     _gini_count(sum(positives)) AS positives,
     _gini_count(sum(negatives)) AS negatives,
     _gini_count(sum(missing)) AS missing,
-    sum(true_mass) AS positive_mass,
-    sum(true_square) AS positive_s0,
-    sum(false_mass) AS negative_mass,
-    sum(false_square) AS negative_s0
+    sum(positive_mass) AS positive_mass,
+    sum(positive_square) AS positive_square,
+    sum(negative_mass) AS negative_mass,
+    sum(negative_square) AS negative_square
 FROM query_table(tally)
 GROUP BY segment;
 
--- A tally with its running sums from the riskiest score down.
-CREATE OR REPLACE MACRO _gini_running_tally(tally, totals, is_riskier) AS TABLE
+-- The ladder: a tally with its running sums from the riskiest score down.
+CREATE OR REPLACE MACRO _gini_ladder(tally, totals, is_riskier) AS TABLE
 SELECT
-    id, cut, true_mass, true_square, false_mass, false_square,
-    if(is_riskier, sum(true_mass) OVER from_top, sum(true_mass) OVER from_bottom) AS true_upto,
-    if(is_riskier, sum(false_mass) OVER from_top, sum(false_mass) OVER from_bottom) AS false_upto,
-    if(is_riskier, sum(false_square) OVER from_top, sum(false_square) OVER from_bottom)
+    id, threshold, positive_mass, positive_square, negative_mass, negative_square,
+    if(is_riskier, sum(positive_mass) OVER from_top, sum(positive_mass) OVER from_bottom)
+        AS positive_upto,
+    if(is_riskier, sum(negative_mass) OVER from_top, sum(negative_mass) OVER from_bottom)
+        AS negative_upto,
+    if(is_riskier, sum(negative_square) OVER from_top, sum(negative_square) OVER from_bottom)
         AS square_upto
-FROM query_table(tally) AS _cell JOIN query_table(totals) AS _total
+FROM query_table(tally) AS _cell JOIN (SELECT id, segment FROM query_table(totals)) AS _total
     ON _cell.segment IS NOT DISTINCT FROM _total.segment
-WHERE cut IS NOT NULL AND true_mass + false_mass > 0
+WHERE threshold IS NOT NULL AND positive_mass + negative_mass > 0
 WINDOW
-    from_top AS (PARTITION BY id ORDER BY cut DESC ROWS UNBOUNDED PRECEDING),
-    from_bottom AS (PARTITION BY id ORDER BY cut ASC ROWS UNBOUNDED PRECEDING);
+    from_top AS (PARTITION BY id ORDER BY threshold DESC ROWS UNBOUNDED PRECEDING),
+    from_bottom AS (PARTITION BY id ORDER BY threshold ASC ROWS UNBOUNDED PRECEDING);
 
 -- The ranks come from a second read of the source, which must fit the totals of the first.
 CREATE OR REPLACE MACRO _gini_check_steady(is_steady) AS CASE WHEN is_steady THEN true ELSE error(
@@ -85,16 +106,16 @@ _route AS MATERIALIZED (
     ) AS by_tally
     FROM (FROM _rows LIMIT 20000)
 ),
-_tally AS MATERIALIZED (FROM _gini_tally(_rows, (SELECT by_tally FROM _route))),
-_totals AS MATERIALIZED (FROM _gini_totals(_tally)),
+_tally AS MATERIALIZED (FROM _gini_tally('_rows', (SELECT by_tally FROM _route))),
+_totals AS MATERIALIZED (FROM _gini_totals('_tally')),
 _tallied_steps AS (
     SELECT
-        id, true_mass AS mass, true_square AS square,
-        false_upto - false_mass AS false_above, false_upto,
-        square_upto - false_square AS square_above, square_upto,
-        true_upto - true_mass AS true_above, true_upto
-    FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
-    WHERE true_mass > 0
+        id, positive_mass AS mass, positive_square AS square,
+        negative_upto - negative_mass AS negative_above, negative_upto,
+        square_upto - negative_square AS square_above, square_upto,
+        positive_upto - positive_mass AS positive_above, positive_upto
+    FROM _gini_ladder('_tally', '_totals', higher = 'riskier')
+    WHERE positive_mass > 0
 ),
 -- rank() and cume_dist() give both ends of a block of ties from one sort.
 _among_all AS (
@@ -108,8 +129,8 @@ _among_all AS (
 _among_positives AS (
     SELECT
         id, positives, above, upto,
-        rank() OVER riskiest_first - 1 AS true_above,
-        round(cume_dist() OVER riskiest_first * positives) AS true_upto
+        rank() OVER riskiest_first - 1 AS positive_above,
+        round(cume_dist() OVER riskiest_first * positives) AS positive_upto
     FROM (
         SELECT
             id, positives,
@@ -125,31 +146,41 @@ _among_positives AS (
 ),
 _ranked_steps AS (
     SELECT
-        id, 1::DOUBLE AS mass, 1::DOUBLE AS square, true_above, true_upto,
-        above - true_above AS false_above, upto - true_upto AS false_upto,
-        false_above AS square_above, false_upto AS square_upto
+        id, 1::DOUBLE AS mass, 1::DOUBLE AS square, positive_above, positive_upto,
+        above - positive_above AS negative_above, upto - positive_upto AS negative_upto,
+        negative_above AS square_above, negative_upto AS square_upto
     FROM _among_positives
 ),
 _terms AS (
     SELECT
         id,
-        unnest(_gini_pair_terms(mass, false_above, false_upto, negative_mass)),
-        unnest(_gini_moment_terms(_step)),
+        unnest(_gini_step_pairs(_step)),
+        unnest(_gini_moment_terms(_step, negative_square)),
         _gini_gap(_step) AS gap,
         mass AS placed
     FROM (
-        SELECT _steps.*, positive_mass, negative_mass
+        SELECT _steps.*, positive_mass, negative_mass, negative_square
         FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps
         JOIN _totals USING (id)
         WHERE negative_mass > 0
     ) AS _step
+),
+_moments AS (
+    FROM _totals LEFT JOIN (
+        SELECT id, sum(COLUMNS(* EXCLUDE (id, gap))), max(gap) AS ks FROM _terms GROUP BY id
+    ) USING (id)
+    WHERE _gini_check_steady((SELECT by_tally FROM _route) IS NOT false
+        OR negatives = 0 OR coalesce(placed, 0) = positives)
 )
-SELECT * EXCLUDE (id, placed)
-FROM _totals LEFT JOIN (
-    SELECT id, sum(COLUMNS(* EXCLUDE (id, gap))), max(gap) AS ks FROM _terms GROUP BY id
-) USING (id)
-WHERE _gini_check_steady(
-    (SELECT by_tally FROM _route) IS NOT false OR negatives = 0 OR coalesce(placed, 0) = positives);
+SELECT
+    segment, positives, negatives, missing,
+    coalesce(COLUMNS(['concordant', 'discordant', 'tied']), 0),
+    positive_mass, negative_mass, positive_square, negative_square,
+    unnest(_gini_spreads(_rated)), ks,
+    -- The moments about 0, for gini_frame/_tables/counting.py.
+    positive_square AS positive_s0, positive_s1, positive_s2,
+    negative_square AS negative_s0, negative_s1, negative_s2
+FROM (SELECT *, unnest(_gini_ratios(_moments)) FROM _moments) AS _rated;
 
 CREATE OR REPLACE MACRO gini_by(
     source, score, label, segments := [], level := 0.95, "interval" := 'auto',
@@ -179,31 +210,32 @@ CREATE OR REPLACE MACRO gini_curve(
     source, score, label, segments := [], higher := 'riskier', weight := NULL, frequency := NULL
 ) AS TABLE
 WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(source, score, label, segments, weight, frequency)),
-_tally AS MATERIALIZED (FROM _gini_tally(_rows, true)),
-_totals AS MATERIALIZED (FROM _gini_totals(_tally)),
+_tally AS MATERIALIZED (FROM _gini_tally('_rows', true)),
+_totals AS MATERIALIZED (FROM _gini_totals('_tally')),
 _points AS (
-    SELECT id, NULL AS cut, 0 AS true_upto, 0 AS false_upto FROM _totals
+    SELECT id, NULL AS threshold, 0 AS positive_upto, 0 AS negative_upto FROM _totals
     UNION ALL
-    SELECT id, cut, true_upto, false_upto
-    FROM _gini_running_tally(_tally, _totals, higher = 'riskier')
+    SELECT id, threshold, positive_upto, negative_upto
+    FROM _gini_ladder('_tally', '_totals', higher = 'riskier')
 )
 SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
 FROM (
     SELECT
         unnest(segment),
-        cut AS threshold,
-        _gini_clip(_gini_ratio(false_upto, negative_mass), 0, 1) AS fpr,
-        _gini_clip(_gini_ratio(true_upto, positive_mass), 0, 1) AS tpr,
-        _gini_clip(_gini_ratio(true_upto + false_upto, positive_mass + negative_mass), 0, 1)
-            AS population,
+        threshold,
+        _gini_clip(_gini_ratio(negative_upto, negative_mass), 0, 1) AS fpr,
+        _gini_clip(_gini_ratio(positive_upto, positive_mass), 0, 1) AS tpr,
+        _gini_clip(
+            _gini_ratio(positive_upto + negative_upto, positive_mass + negative_mass), 0, 1
+        ) AS population,
         _gini_ratio(tpr, population) AS lift
     FROM _points JOIN _totals USING (id)
     WHERE _gini_is_riskier(higher) = (higher = 'riskier')
         AND _gini_check_segments(segments, ['threshold', 'fpr', 'tpr', 'population', 'lift'])
     ORDER BY
         segment ASC NULLS LAST,
-        if(higher = 'riskier', cut, NULL) DESC NULLS FIRST,
-        if(higher = 'riskier', NULL, cut) ASC NULLS FIRST
+        if(higher = 'riskier', threshold, NULL) DESC NULLS FIRST,
+        if(higher = 'riskier', NULL, threshold) ASC NULLS FIRST
 );
 COMMENT ON MACRO TABLE gini_curve IS
     'ROC, CAP and lift points per segment: the origin, then each distinct score, riskiest first.';

@@ -44,6 +44,8 @@ def con():
         connection.execute("SET default_order = 'DESC'")
         connection.execute("SET default_null_order = 'NULLS_FIRST'")
         connection.execute("SET integer_division = true")
+        if duckdb.__version__ >= "2":
+            connection.execute("SET table_function_identifier_conversion = DISABLE_IMPLICIT_STRING")
         gf.install(connection)
         yield connection
 

@@ -15,6 +15,12 @@ REFUSALS = (
     duckdb.ConversionException,
 )
 COLUMN_OPTIONS = ("weight", "frequency")
+MACRO_CALLS = [  # Each aggregate macro, as a positive number from the example loans.
+    *(f"gini_{name}(pd, bad)" for name in ("u", "auc", "ks", "normalized")),
+    *("gini_pairs(pd, bad).concordant", "gini_summary(points, bad).gini_upper + 1"),
+    *("gini_compare(pd, bad, challenger).p_value", "gini_drop_test(pd, bad, 0.5).p_value"),
+    *("gini_u_test(pd, bad).z", "gini_capture(pd, bad, 0.1)", "gini_partial_auc(pd, bad, 0.1)"),
+]
 
 
 def quote(name):
@@ -103,7 +109,8 @@ class TableMacro:
         load(self.con, frame)
         positional, named = sql_arguments([score, label], options)
         segments = [f"[{', '.join(map(literal, by))}]"] if by else []
-        return self.con.sql(f"FROM {macro}(loans, {', '.join(positional + segments + named)})").pl()
+        arguments = ", ".join(["'loans'", *positional, *segments, *named])
+        return self.con.sql(f"FROM {macro}({arguments})").pl()
 
 
 class Report:

@@ -19,7 +19,7 @@ def test_every_engine_and_segment_gets_a_row(as_table, loans):
 
 def test_a_broken_engine_fails(loans, monkeypatch):
     broken = macros.script().replace("tied: mass * (upto - above)", "tied: 0 * mass")
-    monkeypatch.setattr(macros, "script", lambda: broken)
+    monkeypatch.setattr(macros, "script", lambda temporary: broken)
     assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False]
 
 

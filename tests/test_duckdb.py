@@ -1,71 +1,14 @@
 """What is particular to the macros."""
 
-from pathlib import Path
+import re
 
 import duckdb
 import polars as pl
 import pytest
-from doors import TableMacro, load
+from doors import MACRO_CALLS, MacroAggregator, TableMacro, load, sample_of
 from polars.testing import assert_frame_equal
 
 import gini_frame as gf
-
-AGGREGATES = [name for name in vars(gf.GiniNamespace) if not name.startswith("_")]
-PUBLIC = {"gini_by", "gini_curve"} | {f"gini_{name}".removesuffix("_gini") for name in AGGREGATES}
-QUERY = "SELECT gini(s, y) FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)"
-CALLS = [
-    *(f"gini_{name}(pd, bad)" for name in ("u", "auc", "ks", "normalized")),
-    *("gini_pairs(pd, bad).concordant", "gini_summary(points, bad).gini_upper + 1"),
-    *("gini_compare(pd, bad, challenger).p_value", "gini_drop_test(pd, bad, 0.5).p_value"),
-    *("gini_u_test(pd, bad).z", "gini_capture(pd, bad, 0.1)", "gini_partial_auc(pd, bad, 0.1)"),
-]
-
-
-def described(con):
-    rows = con.sql("SELECT function_name FROM duckdb_functions() WHERE len(comment) > 20")
-    return {name for (name,) in rows.fetchall()}
-
-
-def test_the_files_run_as_they_are():
-    con = duckdb.connect()
-    for path in sorted(Path(__file__).parents[1].glob("sql/*.sql")):
-        con.execute(path.read_text("utf-8")).fetchall()
-    assert con.sql(QUERY).fetchall() == [(0.5,)]
-    assert described(con) == PUBLIC
-
-
-def test_install_repeats_and_leaves_the_file_alone(tmp_path):
-    path = tmp_path / "warehouse.duckdb"
-    duckdb.connect(path).close()
-    stored = path.read_bytes()
-    for read_only in (True, False):
-        with duckdb.connect(path, read_only=read_only) as con:
-            gf.install(con)
-            gf.install(con)
-            assert con.sql(QUERY).fetchall() == [(0.5,)]
-            assert described(con) == PUBLIC
-    assert path.read_bytes() == stored
-
-
-def test_persisted_macros_work_without_the_package(tmp_path, loans):
-    queries = [
-        *(f"SELECT {call} FROM loans" for call in CALLS),
-        "SELECT gini FROM gini_by(loans, pd, bad)",
-        "SELECT sum(tpr) FROM gini_curve(loans, pd, bad)",
-    ]
-    with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
-        load(con, loans)
-        gf.install(con)
-        expected = [con.sql(query).fetchall()[0][0] for query in queries]
-        gf.install(con, persist=True)
-        gf.install(con, persist=True)
-        con.execute("CREATE TABLE t AS FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)")
-    with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as con:
-        assert con.sql(QUERY).fetchall() == [(0.5,)]
-        assert con.sql("SELECT gini_summary(s, y).gini FROM t").fetchall() == [(0.5,)]
-        assert con.sql("SELECT gini FROM gini_by(t, s, y)").fetchall() == [(0.5,)]
-        assert [con.sql(query).fetchall()[0][0] for query in queries] == pytest.approx(expected)
-        assert described(con) == PUBLIC
 
 
 def test_a_report_hides_no_stored_macro(tmp_path, loans):
@@ -102,16 +45,17 @@ def test_rollup_cube_and_having(con, loans, totals, score):
     )
 
 
-@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("call", MACRO_CALLS)
 def test_every_aggregate_works_in_having_directly_and_by_alias(con, loans, call):
     load(con, loans)
     query = f"SELECT {call} AS x FROM loans GROUP BY product HAVING {call} > 0 AND x > 0"
     assert len(con.sql(query).fetchall()) == 4
 
 
-@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("call", MACRO_CALLS)
 def test_an_option_may_be_a_subquery(con, loans, call):
     load(con, loans.gather_every(20))
+    call = call.replace("challenger", "challenger, other_higher := 'safer'")
     plain = ", higher := 'safer', frequency := 2)"
     queried = ", higher := (SELECT 'safer'), frequency := (SELECT 2))"
     calls = ", ".join(call.replace(")", options) for options in (plain, queried))
@@ -147,7 +91,7 @@ def test_expressions_and_a_cte_as_arguments(con, loans):
     expected = loans.filter(product="card").select(gf.gini("pd", "bad")).item()
     for query in (
         "SELECT gini(if(product = 'card', -pd, NULL), bad = true, higher := 'safer') FROM loans",
-        "WITH t AS (FROM loans WHERE product = 'card') SELECT gini FROM gini_by(t, ln(pd), bad)",
+        "WITH t AS (FROM loans WHERE product = 'card') SELECT gini FROM gini_by('t', ln(pd), bad)",
     ):
         assert con.sql(query).fetchall() == [(pytest.approx(expected),)]
 
@@ -202,6 +146,76 @@ def test_a_misspelt_segment_is_an_error(con, loans):
         TableMacro(con).figures(loans, "pd", "bad", by=["prodcut"])
 
 
+@pytest.mark.parametrize("macro", ["gini_by", "gini_curve"])
+def test_a_lone_segment_needs_no_list(con, loans, macro):
+    load(con, loans.rename({"product": "[a, b]"}))
+    lone, listed = (f"FROM {macro}('loans', grade, bad, {by})" for by in ("'[a, b]'", "['[a, b]']"))
+    assert_frame_equal(con.sql(lone).pl(), con.sql(listed).pl())
+
+
+@pytest.mark.parametrize("score", ["pd", "grade"])
+@pytest.mark.parametrize("macro", ["gini_by", "gini_curve"])
+def test_a_key_under_nocase_is_one_segment(con, loans, macro, score):
+    load(con, loans)
+    con.execute("""
+        CREATE OR REPLACE TABLE mixed AS SELECT * REPLACE (
+            if(loan_id % 2 = 0, upper(product), product)::VARCHAR COLLATE NOCASE AS product
+        ) FROM loans
+    """)
+    found, expected = (
+        con.sql(f"FROM {macro}('{table}', {score}, bad, 'product')").pl()
+        for table in ("mixed", "loans")
+    )
+    assert_frame_equal(found.with_columns(pl.col("product").str.to_lowercase()), expected)
+
+
+REMEDIES = [
+    ("gini('s', y)", "score 's' is a piece of text, not a column; drop the quotes", "gini(s, y)"),
+    ("gini(s, 'y')", "label 'y' is a piece of text, not a column; drop the quotes", "gini(s, y)"),
+    ("gini(s, y, weight := 'w')", "weight 'w' is a piece of text", "gini(s, y, weight := w)"),
+    ("gini(proba, y)", "is a list; pick one element, as in proba[2]", "gini(proba[2], y)"),
+    ("gini(vector, y)", "is a list; pick one element, as in vector[2]", "gini(vector[2], y)"),
+    ("gini(s, loss)", "for a continuous outcome use gini_normalized", "gini_normalized(s, loss)"),
+    ("gini(s, code)", "write a test, as in code = 1", "gini(s, code = 1)"),
+    ('gini(s, "{y}")', "write {y} = 'bad'", """gini(s, "{y}" = 'bad')"""),
+    (
+        "gini(s, y, weight := amount)",
+        "write amount::DOUBLE",
+        "gini(s, y, weight := amount::DOUBLE)",
+    ),
+    ("gini(grade, y)", "grade::ENUM('A', 'B', ...)", "gini(grade::ENUM('A', 'B', 'C', 'D'), y)"),
+    (
+        "gini_compare(-s, y, s, higher := 'safer').gini",
+        "other_higher is needed when higher is 'safer'; add other_higher := 'safer' or",
+        "gini_compare(-s, y, s, higher := 'safer', other_higher := 'riskier').gini",
+    ),
+]
+
+
+@pytest.mark.parametrize(("mistake", "message", "remedy"), REMEDIES)
+def test_each_remedy_works(con, mistake, message, remedy):
+    rows = """
+        SELECT *, 2 AS w, '2' AS amount, [1 - s, s] AS proba, proba::DOUBLE[2] AS vector,
+            y / 2e0 AS loss, 2 - y AS code, if(y = 1, 'bad', 'good') AS "{y}"
+        FROM (VALUES (0.1, 0, 'A'), (0.2, 1, 'B'), (0.3, 0, 'C'), (0.4, 1, 'D')) AS t(s, y, grade)
+    """
+    with pytest.raises(duckdb.Error, match=re.escape(message)):
+        con.sql(f"SELECT {mistake} FROM ({rows})").fetchall()
+    assert con.sql(f"SELECT {remedy} FROM ({rows})").fetchall() == [(0.5,)]
+
+
+@pytest.mark.parametrize("higher", ["riskier", "safer"])
+@pytest.mark.parametrize("ratio", [1e2, 1e3, 1e4])
+def test_weighted_errors_keep_their_digits_at_both_ends(con, higher, ratio):
+    """All but the lightest pair are of one kind."""
+    weights = [0.7 * ratio, 1.3 * ratio, 0.1, 0.3, 0.9 * ratio, 1.7 * ratio]
+    frame = pl.DataFrame({"score": range(6), "label": [0, 0, 1, 0, 1, 1], "w": weights})
+    expected = gf.reference.summary(sample_of(frame, higher=higher, weight="w"))["auc_se"]
+    for door in (MacroAggregator(con), TableMacro(con)):
+        found = door.figures(frame, higher=higher, weight="w")["auc_se"].item()
+        assert found == pytest.approx(expected, rel=1e-9, abs=0)
+
+
 def test_under_a_memory_limit_the_aggregate_fails_cleanly_and_gini_by_spills(tmp_path):
     rows = 12_000_000
     con = duckdb.connect(
@@ -214,6 +228,6 @@ def test_under_a_memory_limit_the_aggregate_fails_cleanly_and_gini_by_spills(tmp
     with pytest.raises(duckdb.OutOfMemoryException):
         con.sql("SELECT gini(s, y) FROM big").fetchall()
     positives = rows // 20
-    assert con.sql("SELECT u FROM gini_by(big, s, y)").fetchall() == [
+    assert con.sql("SELECT u FROM gini_by('big', s, y)").fetchall() == [
         (19 * positives * (positives + 1) / 2,)
     ]

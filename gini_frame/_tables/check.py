@@ -95,7 +95,7 @@ def _engine_figures(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     queries = {
         "aggregate macro": f"SELECT segment, gini({arguments}) AS value FROM loans GROUP BY 1",
         "table macro": "SELECT segment, gini AS value "
-        f"FROM gini_by(loans, {arguments}, segments := ['segment'])",
+        f"FROM gini_by('loans', {arguments}, segments := ['segment'])",
     }
     with duckdb.connect() as con:
         macros.install(con)

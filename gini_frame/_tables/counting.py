@@ -112,7 +112,7 @@ def _in_duckdb(table: Table) -> Counter:
     def count(keys: Keys) -> pl.DataFrame:
         query = f"""
             SELECT unnest(segment), * EXCLUDE (segment) FROM {relations.prefix()}_sums_by(
-                {relations.VIEW}, score, label, {list(keys)},
+                '{relations.VIEW}', score, label, {list(keys)},
                 '{table.higher}', {weight}, {frequency})
         """
         return table.keep_types(

@@ -1,0 +1,51 @@
+"""The macros in DuckDB's own command-line client, which prints warnings among the results."""
+
+import io
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from doors import MACRO_CALLS
+from polars.testing import assert_frame_equal
+
+from gini_frame import macros
+
+QUERIES = [
+    f"SELECT {', '.join(f'{call} AS x{n}' for n, call in enumerate(MACRO_CALLS))} FROM loans",
+    "FROM gini_by('loans', pd, bad, 'product')",
+    "FROM gini_curve('loans', points, bad, ['product'], higher := 'safer')",
+]
+
+
+def client(sql, *arguments):
+    command = [sys.executable, "-m", "duckdb_cli", "-no-init", *map(str, arguments)]
+    return subprocess.run(command, input=sql, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.parametrize("query", QUERIES, ids=lambda query: query[:16])
+@pytest.mark.parametrize(("form", "read"), [("-json", pl.read_json), ("-csv", pl.read_csv)])
+def test_the_output_holds_nothing_but_the_result(con, loans, tmp_path, form, read, query):
+    loans.gather_every(10).write_parquet(tmp_path / "loans.parquet")
+    query = f"WITH loans AS (FROM '{tmp_path / 'loans.parquet'}') {query};"
+    done = client(macros.script(temporary=form == "-csv") + query, form, "-nullvalue", "")
+    assert (done.returncode, done.stderr) == (0, "")
+    found, expected = read(io.StringIO(done.stdout)), con.sql(query).pl()
+    assert_frame_equal(found.cast(expected.schema), expected)
+
+
+def test_storing_and_removing_print_nothing(tmp_path):
+    count = "SELECT count(*) > 0 FROM duckdb_functions() WHERE NOT internal;"
+    for script, is_there in [(macros.script(), "true")] * 2 + [
+        (macros.uninstall_script(), "false")
+    ]:
+        done = client(script + count, "-csv", "-noheader", tmp_path / "warehouse.duckdb")
+        assert (done.stdout, done.stderr) == (f"{is_there}\n", "")
+
+
+@pytest.mark.parametrize("script", [macros.script, macros.uninstall_script])
+def test_a_client_that_carries_on_after_an_error_drops_no_macro_of_the_users(script):
+    after = "SELECT gini(), current_setting('enable_macro_dependencies');"
+    done = client(f"CREATE MACRO gini() AS 42;\n{script()}{after}", "-csv", "-noheader")
+    assert "the macro gini is not gini_frame's" in done.stderr
+    assert done.stdout.splitlines()[-1] == "42,false"
