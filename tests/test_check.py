@@ -18,8 +18,8 @@ def test_every_engine_and_segment_gets_a_row(as_table, loans):
 
 
 def test_a_broken_engine_fails(loans, monkeypatch):
-    broken = macros.script().replace("tied: mass * (upto - above)", "tied: 0 * mass")
-    monkeypatch.setattr(macros, "script", lambda temporary: broken)
+    broken = "".join(macros.sources().values()).replace("tied: mass * (upto - above)", "tied: 0")
+    monkeypatch.setattr(macros, "sources", lambda: {"broken.sql": broken})
     assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False]
 
 

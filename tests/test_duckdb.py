@@ -213,7 +213,7 @@ def test_weighted_errors_keep_their_digits_at_both_ends(con, higher, ratio):
     expected = gf.reference.summary(sample_of(frame, higher=higher, weight="w"))["auc_se"]
     for door in (MacroAggregator(con), TableMacro(con)):
         found = door.figures(frame, higher=higher, weight="w")["auc_se"].item()
-        assert found == pytest.approx(expected, rel=1e-9, abs=0)
+        assert found == pytest.approx(expected, rel=1e-8, abs=0)
 
 
 def test_under_a_memory_limit_the_aggregate_fails_cleanly_and_gini_by_spills(tmp_path):

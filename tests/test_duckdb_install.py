@@ -145,6 +145,12 @@ def export_and_import(path, install):
     return con
 
 
+@pytest.mark.xfail(
+    duckdb.__version__.startswith("1.4"),
+    strict=True,
+    raises=duckdb.ParserException,
+    reason='DuckDB 1.4 exports the parameter "interval" without its quotes',
+)
 @each("install", STORE)
 def test_an_exported_database_can_be_imported(path, install):
     with duckdb.connect(path) as con:
@@ -155,7 +161,7 @@ def test_an_exported_database_can_be_imported(path, install):
     assert names(con) == DEFINED
 
 
-@pytest.mark.xfail(strict=True, raises=duckdb.CatalogException, reason="duckdb/duckdb#20041")
+@pytest.mark.xfail(strict=True, raises=duckdb.ProgrammingError, reason="duckdb/duckdb#20041")
 def test_an_export_needs_no_noted_dependencies(path):
     """Once this passes, 00_start.sql and 99_finish.sql can go."""
     export_and_import(path, lambda con: con.execute("".join(macros.sources().values())).fetchall())
