@@ -26,7 +26,7 @@ SHARED = Path(__file__).parents[2] / "shared" / "data"
 AGGREGATORS = ["polars-eager", "polars-streaming", "polars-over", "duckdb-aggregate"]
 TABLES = ["polars", "lazy", "pandas", "arrow", "duckdb-relation", "ibis", "spark"]
 RAISING = [*AGGREGATORS, "duckdb-gini_by", *TABLES]
-PORTABLE = ["sql-postgres", "sql-clickhouse", "sql-spark"]
+PORTABLE = ["sql-duckdb", "sql-postgres", "sql-clickhouse", "sql-spark"]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from doors import quote, without_enums
+from doors import load, quote, without_enums
 
 
 def need(is_present, what):
@@ -138,5 +138,14 @@ def run_on_spark(spark, to_parquet):
     def run(query, frame):
         spark.read.parquet(to_parquet(frame)).createOrReplaceTempView("loans")
         return pl.from_arrow(spark.sql(query).toArrow())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def run_on_duckdb(con):
+    def run(query, frame):
+        load(con, frame)
+        return con.sql(query).pl()
 
     return run

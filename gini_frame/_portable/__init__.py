@@ -1,1 +1,1 @@
-"""`to_sql`: one plain query, for an engine that we cannot reach."""
+"""One plain query for any engine: Jinja templates that `to_sql` and the dbt package share."""

@@ -1,26 +1,33 @@
-"""`to_sql`: the Narwhals counting query as text, for an engine that we cannot reach."""
+"""`to_sql`: the templates in this folder, which the dbt package shares, rendered without dbt."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Any, Literal, TypeAlias, get_args
+import csv
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Literal, NoReturn, TypeAlias, get_args
 
-import narwhals as nw
 import polars as pl
 
-from gini_frame._core import formulas, rules
-from gini_frame._core.names import as_list
-from gini_frame._core.rules import Higher, InputError
-from gini_frame._tables import tally
-from gini_frame._tables.table import open_table
-from gini_frame.extras import require
-from gini_frame.typing import By
+from gini_frame._core.errors import InputError
+from gini_frame._core.names import as_list, require_column
+from gini_frame._core.rules import check_choice, check_higher
+from gini_frame.typing import By, Higher
 
 Dialect: TypeAlias = Literal[
-    "postgres", "spark", "databricks", "clickhouse", "snowflake", "bigquery", "trino"
+    "postgres",
+    "duckdb",
+    "spark",
+    "databricks",
+    "clickhouse",
+    "snowflake",
+    "bigquery",
+    "redshift",
+    "trino",
 ]
-_RESULTS = (*formulas.COUNTS, "invalid", "u", "auc", "auc_se", "gini", "gini_se")
+_QUERY = re.compile(r"\s*(\(|(select|with)\s.*\bfrom\b|from\s)", re.IGNORECASE | re.DOTALL)
 
 
 def to_sql(
@@ -35,54 +42,99 @@ def to_sql(
     weight: str | None = None,
     frequency: str | None = None,
 ) -> str:
-    """One self-contained SELECT of the counts, U, AUC, Gini and their errors for each segment.
+    """One plain, commented SELECT of the counts, U, AUC, Gini, their errors and KS by segment.
 
-    `table` may be qualified, as in "risk.loans". `schema` gives each column's type, as the dialect
-    spells it or as a Polars type. Portable SQL cannot raise, so a segment with an invalid label,
-    weight or frequency gets null figures, and the number of such rows in `invalid`. The other
-    arguments are those of `report`.
+    Portable SQL cannot raise, so a segment with an invalid label, weight or frequency gets null
+    figures, and the number of such rows in `invalid`.
+
+    Parameters
+    ----------
+    table
+        The name of a table, view or CTE. It may be qualified, as in "risk.loans". Quote a part
+        that holds a dot as the dialect does.
+    score
+        The column that ranks the cases.
+    label
+        The column of outcomes: Boolean, or 0 and 1.
+    schema
+        The type of each column in use, as the dialect spells it or as a Polars type.
+    dialect
+        "postgres", "duckdb", "spark", "databricks", "clickhouse", "snowflake", "bigquery",
+        "redshift" or "trino".
+    by
+        The segment columns.
+    higher
+        Whether a higher score is "riskier" or "safer".
+    weight
+        A column of weights, such as exposures.
+    frequency
+        A column with the number of cases that each row stands for.
+
+    Returns
+    -------
+    str
+        A query of the `by` columns and `positives, negatives, missing, invalid, u, auc, auc_se,
+        gini, gini_se, ks`.
+
+    Examples
+    --------
+    >>> import duckdb
+    >>> loans = pl.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 1, 0, 1]})
+    >>> query = gf.to_sql("loans", "pd", "bad", schema=loans.schema, dialect="duckdb")
+    >>> duckdb.sql(query).select("positives, gini, ks").fetchall()
+    [(2, 0.5, 0.5)]
     """
-    rules.check_choice("dialect", dialect, get_args(Dialect))
-    ibis = require("ibis", extra="ibis")
-    # One text serves both, and Ibis compiles it for Databricks without needing pyspark.
-    backend = "databricks" if dialect == "spark" else dialect
-    *path, name = table.split(".")
-    if len(path) > 2 or not all([*path, name]):
-        raise InputError(f"table must be name, schema.name or catalog.schema.name, not {table!r}")
-    unbound = ibis.table(
-        {column: _ibis_type(ibis, backend, column, dtype) for column, dtype in schema.items()},
-        name=name,
-        **dict(zip(("database", "catalog"), reversed(path), strict=False)),
-    )
-    source = open_table(
-        unbound, score, label, as_list(by), higher, weight, frequency, results=_RESULTS
-    )
-    col = nw.col
-    valid = nw.when(col("invalid") == 0)
-    figures = (
-        tally.sums(source, list(source.keys), edges=[])
-        .with_columns(**formulas.ratios(nw, col))
-        .with_columns(auc_se=formulas.auc_error(nw, col))
-        .with_columns(gini_se=2 * col("auc_se"))
-        .with_columns(
-            **{name: valid.then(col(name)) for name in _RESULTS if name != "invalid"},
-        )
-        .with_columns(col(*formulas.COUNTS, "invalid").cast(nw.Int64))
-        .select(*source.keys, *_RESULTS)
-        .to_native()
-    )
-    renamed = figures.rename({name: key for key, name in source.keys.items()})
-    return str(ibis.to_sql(renamed, dialect=backend))
+    check_choice("dialect", dialect, get_args(Dialect))
+    check_higher(higher)
+    keys = as_list(by)
+    roles = {"score": score, "label": label, "weight": weight, "frequency": frequency}
+    used = [score, label, *(name for name in (weight, frequency) if name is not None), *keys]
+    for name in used:
+        if not isinstance(name, str):
+            raise InputError(f"to_sql takes column names, not {name!r}", "name it in a view first")
+        require_column(name, list(schema), "the schema")
+    types = {name: _type_name(name, schema[name]) for name in used}
+    return _macros()["portable_query"](_source(table, dialect), roles, keys, types, higher, dialect)
 
 
-def _ibis_type(ibis: Any, backend: str, column: str, dtype: Any) -> Any:
-    if not isinstance(dtype, str):
-        return ibis.Schema.from_polars(pl.Schema({column: dtype}))[column]
-    types = import_module(f"ibis.backends.sql.compilers.{backend}").compiler.type_mapper
-    parsed = types.from_string(dtype)
-    if parsed.is_unknown():
+def _type_name(column: str, dtype: str | pl.DataType | type[pl.DataType]) -> str:
+    if isinstance(dtype, str):
+        return dtype
+    if isinstance(dtype, pl.DataType | type):
+        return dtype.__name__ if isinstance(dtype, type) else type(dtype).__name__
+    raise InputError(f"column '{column}' has {dtype!r} for a type", "write it as text: 'double'")
+
+
+def _source(table: str, dialect: Dialect) -> str:
+    if not isinstance(table, str) or _QUERY.match(table):
         raise InputError(
-            f"column '{column}' has the type {dtype!r}, which {backend} does not know; "
-            "write it as in a CREATE TABLE, such as double, int or varchar"
+            "table must be a name, not a query or the rows",
+            "name a view, or a CTE around the result: "
+            "WITH recent AS (SELECT ...) SELECT * FROM (<the result for 'recent'>) AS gini",
         )
-    return parsed.copy(nullable=True)
+    quote = _macros()["quote_name"]
+    mark = quote("", dialect)[0]
+    parts = next(csv.reader(table.splitlines(), delimiter=".", quotechar=mark), [])
+    if not (1 <= len(parts) <= 3 and all(parts) and table.isprintable()):
+        raise InputError(
+            f"table {table!r} is not a table's name",
+            "write name, schema.name or catalog.schema.name",
+        )
+    return ".".join(quote(part, dialect) for part in parts)
+
+
+def _refuse(cause: str, remedy: str) -> NoReturn:
+    raise InputError(cause, remedy)
+
+
+@cache
+def _macros() -> dict[str, Callable[..., str]]:
+    """The templates' macros, with what dbt would give them: their package, and `modules.re`."""
+    import jinja2
+
+    macros: dict[str, Callable[..., str]] = {"refuse": _refuse}
+    jinja = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
+    jinja.globals.update(gini_frame=macros, modules={"re": re})
+    for path in Path(__file__).parent.glob("*.sql"):
+        macros.update(vars(jinja.from_string(path.read_text("utf-8")).module))
+    return macros
