@@ -1,4 +1,4 @@
-"""What is particular to the plain query. The shared tests hold it to the rules and the reference."""
+"""What is particular to the plain query. The shared tests hold it to the rules and reference."""
 
 from datetime import timedelta
 from decimal import Decimal
