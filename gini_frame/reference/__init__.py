@@ -11,7 +11,11 @@ Pairs(concordant=18, discordant=5, tied=1)
 {Fraction(13, 24)}
 """
 
-from gini_frame.reference.inference import compare, drop_test, summary, u_test, variance
+from gini_frame.reference.attribution import decompose, explain
+from gini_frame.reference.drift import divergence, information_value, psi
+from gini_frame.reference.errors import variance
+from gini_frame.reference.inference import compare, drop_test, holm, summary, u_test
+from gini_frame.reference.ordinal import somers
 from gini_frame.reference.ranking import (
     ROUTES,
     Pairs,
@@ -30,25 +34,35 @@ from gini_frame.reference.ranking import (
     u,
 )
 from gini_frame.reference.sample import Sample
+from gini_frame.reference.tables import bands, curve
 
 __all__ = [
     "ROUTES",
     "Pairs",
     "Sample",
     "auc",
+    "bands",
     "capture",
     "compare",
     "count_pairs",
+    "curve",
+    "decompose",
+    "divergence",
     "drop_test",
+    "explain",
     "gini",
     "gini_from_cap",
     "gini_from_midranks",
     "gini_from_pairs",
     "gini_from_roc",
+    "holm",
+    "information_value",
     "ks",
     "normalized",
     "pairs",
     "partial_auc",
+    "psi",
+    "somers",
     "summary",
     "u",
     "u_test",

@@ -1,23 +1,18 @@
-"""How sure the figures are: DeLong's variance, the intervals and the tests."""
+"""How sure the figures are: the intervals and the tests."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
-from math import copysign, erfc, exp, log, sqrt
+from math import copysign, erfc, exp, expm1, log, log1p, sqrt
 from statistics import NormalDist
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from gini_frame.reference.ranking import auc, gini, roc, u
-from gini_frame.reference.sample import Case, Sample
+from gini_frame.reference.errors import Error, error, placements, variance
+from gini_frame.reference.ranking import auc, gini, u
+from gini_frame.reference.sample import Sample
 
 Results: TypeAlias = dict[str, Fraction | float | None]
-
-
-def variance(sample: Sample) -> Fraction | None:
-    """DeLong's variance of the AUC."""
-    return _variance(sample, _placements(sample)) if sample.has_pairs else None
 
 
 def summary(sample: Sample, *, level: float = 0.95, interval: str = "auto") -> Results:
@@ -25,7 +20,8 @@ def summary(sample: Sample, *, level: float = 0.95, interval: str = "auto") -> R
     se = None if var is None else sqrt(var)
     lower = upper = None
     if area is not None and interval == "auto":
-        lower, upper = (_newcombe(sample, float(area), z, end) for end in (0, 1))
+        sizes = _sizes(sample)
+        lower, upper = (_newcombe(sizes, float(area), z, end) for end in (0, 1))
         if se and 0 < area < 1:
             logit, margin = log(area / (1 - area)), z * se / float(area * (1 - area))
             lower = min(lower, 1 / (1 + exp(margin - logit)))
@@ -43,38 +39,62 @@ def summary(sample: Sample, *, level: float = 0.95, interval: str = "auto") -> R
     }
 
 
-def compare(sample: Sample, other: Sample, *, level: float = 0.95) -> Results:
-    """DeLong's paired test of two samples that differ in their scores alone."""
+def compare(
+    sample: Sample, other: Sample, *, level: float = 0.95, interval: str = "auto"
+) -> Results:
+    """The paired test of two samples that differ in their scores alone."""
     shared = {case.row for case in sample.cases} & {case.row for case in other.cases}
     sample, other = sample.restricted(shared), other.restricted(shared)
     own_gini, other_gini = gini(sample), gini(other)
     difference = lower = upper = z = None
     if own_gini is not None and other_gini is not None:
         difference = own_gini - other_gini
-        own, others = _placements(sample), _placements(other)
-        var = _variance(sample, {row: own[row] - others[row] for row in shared})
-        z = _z(difference / 2, var)
-        if var is not None:
-            margin = 2 * _critical_value(level) * sqrt(var)
+        own, others = placements(sample), placements(other)
+        found = error(sample, {row: own[row] - others[row] for row in shared})
+        z, critical = _z(difference / 2, found.variance), _critical_value(level)
+        if interval == "auto" and found.variance and z is not None:
+            freedom = _welch(found)
+            z = copysign(sqrt((freedom - 0.5) * log1p(z * z / freedom)), z)
+            critical = sqrt(freedom * expm1(critical**2 / (freedom - 0.5)))
+        if found.variance is not None:
+            margin = 2 * critical * sqrt(found.variance)
             lower, upper = max(difference - margin, -2), min(difference + margin, 2)
     return {
         **{"gini": own_gini, "other_gini": other_gini, "difference": difference},
         **{"difference_lower": lower, "difference_upper": upper},
-        **{"z": z, "p_value": None if z is None else 2 * _upper_tail(abs(z))},
+        **{"z": z, "p_value": None if z is None else 2 * upper_tail(abs(z))},
     }
 
 
-def drop_test(sample: Sample, baseline_gini: float | Fraction) -> Results:
-    now, baseline = gini(sample), Fraction(baseline_gini)
-    change = None if now is None else now - baseline
-    z = None if change is None else _z(-change / 2, variance(sample))
+def drop_test(
+    sample: Sample, baseline_gini: float | Fraction | Sample, *, interval: str = "auto"
+) -> Results:
+    """Against a fixed Gini, or against the sample that gave it."""
+    if isinstance(baseline_gini, Sample):
+        samples, baseline = [sample, baseline_gini], gini(baseline_gini)
+    else:
+        samples, baseline = [sample], Fraction(baseline_gini)
+    now, change, z = gini(sample), None, None
+    if now is not None and baseline is not None:
+        change, areas = now - baseline, ((now + 1) / 2, (baseline + 1) / 2)
+        if interval == "auto":
+            z = _inverted_interval(samples, areas)
+        elif None not in (variances := list(map(variance, samples))):
+            z = _z(-change / 2, sum(filter(None, variances), Fraction(0)))
     return {
         "gini": now,
         "change": change,
         "relative_change": change / abs(baseline) if change is not None and baseline else None,
         "z": z,
-        "p_value": None if z is None else _upper_tail(z),
+        "p_value": None if z is None else upper_tail(z),
     }
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Each p-value, adjusted for the others that exist."""
+    ranked = sorted(p for p in p_values if p is not None)
+    raised = [(len(ranked) - rank) * p for rank, p in enumerate(ranked)]
+    return [None if p is None else min(1, max(raised[: ranked.index(p) + 1])) for p in p_values]
 
 
 def u_test(sample: Sample) -> Results:
@@ -85,48 +105,50 @@ def u_test(sample: Sample) -> Results:
     var = Fraction(m * n, 12) * (m + n + 1 - Fraction(ties, (m + n) * (m + n - 1)))
     excess = wins - Fraction(m * n, 2)
     z = copysign(max(float(abs(excess)) - 0.5, 0) / sqrt(var), excess) if var else 0.0
-    return {"u": wins, "z": z, "p_value": 2 * _upper_tail(abs(z))}
+    return {"u": wins, "z": z, "p_value": 2 * upper_tail(abs(z))}
 
 
-def _placements(sample: Sample) -> dict[int, Fraction]:
-    """For each row, its mean pair score (1, 1/2 or 0) against the other class."""
-    m, n = sample.masses
-    steps = dict(zip(sample.ladder, pairwise(roc(sample)), strict=True))
-    placements = {}
-    for case in sample.cases:
-        (x0, y0), (x1, y1) = steps[case.score]
-        wins = Fraction(2 * n - x0 - x1, 2 * n) if case.outcome else Fraction(y0 + y1, 2 * m)
-        placements[case.row] = wins
-    return placements
+def _welch(found: Error) -> float:
+    """The degrees of freedom."""
+    terms = [(each.variance or 0, each.count) for each in found.classes]
+    spread = sum(var * var / (count - 1) for var, count in terms)
+    return max(1.0, float(sum(var for var, _ in terms) ** 2 / spread))
 
 
-def _effective_size(cases: Sequence[Case]) -> Fraction:
-    squares = sum(Fraction(case.mass**2, case.frequency) for case in cases)
-    return Fraction(sum(case.mass for case in cases) ** 2, squares)
+def _inverted_interval(samples: Sequence[Sample], areas: tuple[Fraction, Fraction]) -> float | None:
+    """Of the z by Newcombe's variance and the z on the logit scale, the one nearer to zero."""
+    now, then = areas
+    sizes, common = list(map(_sizes, samples)), then
+    if len(samples) == 2:
+        own, other = (m * n / (m + n) for m, n in sizes)
+        common = (own * now + other * then) / (own + other)
+    elif then in (0, 1):
+        return None
+    z = _z(then - now, sum((_newcombe_variance(common, *each) for each in sizes), Fraction(0)))
+    variances = list(map(variance, samples))
+    if z is None or None in variances or not any(variances) or {now, then} & {0, 1}:
+        return z
+    on_logits = sum(
+        (var or 0) / (area * (1 - area)) ** 2 for var, area in zip(variances, areas, strict=False)
+    )
+    return min(z, log(then / (1 - then) / now * (1 - now)) / sqrt(on_logits), key=abs)
 
 
-def _variance(sample: Sample, values: dict[int, Fraction]) -> Fraction | None:
-    total = Fraction(0)
-    for cases, mass in zip(sample.classes, sample.masses, strict=True):
-        size = _effective_size(cases)
-        if size == 1:
-            return None
-        mean = Fraction(sum(case.mass * values[case.row] for case in cases), mass)
-        spread = sum(
-            (case.mass * (values[case.row] - mean)) ** 2 / case.frequency for case in cases
-        )
-        total += size / (size - 1) * spread / mass**2
-    return total
+def _sizes(sample: Sample) -> list[Fraction]:
+    return [each.size for each in error(sample, placements(sample)).classes]
 
 
-def _newcombe(sample: Sample, area: float, z: float, end: float) -> float:
+def _newcombe_variance(t: Any, m: Any, n: Any) -> Any:
+    return t * (1 - t) / (m * n) * (1 + ((m + n) / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t)))
+
+
+def _newcombe(sizes: Sequence[Fraction], area: float, z: float, end: float) -> float:
     """The farthest t towards `end` with |AUC - t| <= z·sqrt(V(t)), by bisection."""
-    m, n = (float(_effective_size(cases)) for cases in sample.classes)
-    inside, outside = area, end
+    (m, n), inside, outside = map(float, sizes), area, end
     for _ in range(60):
         t = (inside + outside) / 2
-        v = t * (1 - t) / (m * n) * (1 + ((m + n) / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t)))
-        inside, outside = (t, outside) if abs(area - t) <= z * sqrt(v) else (inside, t)
+        is_inside = abs(area - t) <= z * sqrt(_newcombe_variance(t, m, n))
+        inside, outside = (t, outside) if is_inside else (inside, t)
     return inside
 
 
@@ -136,7 +158,7 @@ def _z(difference: Fraction, var: Fraction | None) -> float | None:
     return float(difference) / sqrt(var) if difference else 0.0
 
 
-def _upper_tail(z: float) -> float:
+def upper_tail(z: float) -> float:
     return erfc(z / sqrt(2)) / 2
 
 

@@ -18,6 +18,7 @@ class Case(NamedTuple):
     outcome: Exact
     frequency: int
     mass: Exact
+    cluster: Any
 
 
 class Sample:
@@ -31,15 +32,19 @@ class Sample:
         higher: str = "riskier",
         weight: Sequence[Any] | None = None,
         frequency: Sequence[Any] | None = None,
+        cluster: Sequence[Any] | None = None,
     ) -> None:
         if higher not in ("riskier", "safer"):
             raise ValueError(f"higher must be 'riskier' or 'safer', not {higher!r}")
         self.is_riskier = higher == "riskier"
+        self.is_clustered = cluster is not None
         self.cases: list[Case] = []
+        self.unscored: list[Case] = []
+        """The cases that lack only their score."""
         self.missing = 0
         self._odd_label: Exact | None = None
-        weight, frequency = ([1] * len(score) if x is None else x for x in (weight, frequency))
-        for row, (s, y, w, f) in enumerate(zip(score, label, weight, frequency, strict=True)):
+        optional = ([1] * len(score) if x is None else x for x in (weight, frequency, cluster))
+        for row, (s, y, w, f, c) in enumerate(zip(score, label, *optional, strict=True)):
             y, w, f = _exact("label", y), _exact("weight", w), _exact("frequency", f)
             if isinstance(s, str | bytes):
                 raise ValueError(f"score {s!r} is text, which has no risk order; give numbers")
@@ -51,10 +56,13 @@ class Sample:
                 raise ValueError(f"frequency must be a count, not {float(f)}; pass it as weight")
             if w == 0 or f == 0:
                 continue
-            if s is None or s != s or y is None or w is None or f is None:
+            if y is None or w is None or f is None or c is None or c != c:
                 self.missing += 1 if f is None else f
+            elif s is None or s != s:
+                self.missing += f
+                self.unscored.append(Case(row, None, y, f, f * w, c))
             else:
-                self.cases.append(Case(row, s, y, f, f * w))
+                self.cases.append(Case(row, s, y, f, f * w, c))
 
     @cached_property
     def classes(self) -> tuple[list[Case], list[Case]]:
@@ -83,7 +91,7 @@ class Sample:
 
     def restricted(self, rows: Container[int]) -> Sample:
         part = Sample([], [], higher="riskier" if self.is_riskier else "safer")
-        part._odd_label = self._odd_label
+        part._odd_label, part.is_clustered = self._odd_label, self.is_clustered
         part.cases = [case for case in self.cases if case.row in rows]
         return part
 
