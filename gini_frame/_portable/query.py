@@ -132,7 +132,7 @@ def _macros() -> dict[str, Callable[..., str]]:
     """The templates' macros, with what dbt would give them: their package, and `modules.re`."""
     import jinja2
 
-    macros: dict[str, Callable[..., str]] = {"refuse": _refuse}
+    macros: dict[str, Callable[..., str]] = {"refuse": _refuse, "types_argument": lambda: "schema"}
     jinja = jinja2.Environment(extensions=["jinja2.ext.do"], undefined=jinja2.StrictUndefined)
     jinja.globals.update(gini_frame=macros, modules={"re": re})
     for path in Path(__file__).parent.glob("*.sql"):

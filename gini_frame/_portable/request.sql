@@ -1,8 +1,10 @@
 {# From a caller's columns to the plain query. `roles` names the score, label, weight and frequency;
-   `types` has each column's type. The caller supplies `gini_frame.refuse(cause, remedy)`. #}
+   `types` has each column's type. The caller supplies `refuse` and `types_argument`. With `evidence`
+   the keys stay key_1, key_2, ..., for dbt's tests to build on. #}
 {% macro portable_query(source, roles, by, types, higher, dialect, evidence=false) -%}
   {%- set results = ['positives', 'negatives', 'missing', 'invalid', 'u', 'auc', 'auc_se', 'gini',
-    'gini_se', 'ks'] -%}
+    'gini_se', 'ks'] + (['reason', 'unscored', 'baseline_gini', 'p_value', 'p_adjusted']
+    if evidence else []) -%}
   {%- set columns, inputs, keys, partition = [], {}, [], [] -%}
 
   {%- for name in by -%}
@@ -16,8 +18,9 @@
     {%- set x, is_float = 't.' ~ column, gini_frame.kind_of(types[name]) == 'float' -%}
     {%- do columns.append(column) -%}
     {#- ClickHouse groups floats by their bits, but partitions them by value. -#}
-    {%- do keys.append({'name': column, 'value': 'if(%s = 0 OR isNaN(%s), abs(%s), %s)' % (x, x, x, x)
-      if is_float and dialect == 'clickhouse' else x}) -%}
+    {%- do keys.append({'name': key if evidence else column,
+      'value': 'if({0} = 0 OR isNaN({0}), abs({0}), {0})'.format(x)
+        if is_float and dialect == 'clickhouse' else x}) -%}
     {#- BigQuery cannot partition by a float. Seventeen digits tell any two apart. -#}
     {%- do partition.append("FORMAT('%.17g', " ~ key ~ ' + 0)'
       if is_float and dialect == 'bigquery' else key) -%}
@@ -47,7 +50,7 @@
   {%- set has_enums = dialect in ('duckdb', 'postgres', 'clickhouse') -%}
   {%- if not kind -%}
     {%- do gini_frame.refuse(subject ~ ', a type that gini_frame does not know',
-      'give its plain type in the schema, such as double, int, boolean or date') -%}
+      'give a plain type in %s, such as double, int, boolean or date' % gini_frame.types_argument()) -%}
   {%- elif role == 'score' -%}
     {%- if kind in ('text', 'nested') or kind == 'enum' and not has_enums -%}
       {%- do gini_frame.refuse(subject ~ ', which has no risk order',

@@ -1,0 +1,1 @@
+select * from {{ ref('loans') }} where month < date '2025-01-01'

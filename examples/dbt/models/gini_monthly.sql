@@ -1,0 +1,1 @@
+{{ gini_frame.gini_by(ref('loans'), 'pd', 'bad', by=['month']) }}
