@@ -1,7 +1,7 @@
 # This repository is also a dbt package: see docs/dbt.md.
 name: gini_frame
 config-version: 2
-require-dbt-version: ">=1.10.5"
+require-dbt-version: ">=1.10.8"
 
 macro-paths: [dbt_macros, gini_frame/_portable]
 # A dbt macro cannot read a file, but it can read an analysis. That is how install() gets these.

@@ -1,4 +1,4 @@
-"""The dbt package under real dbt, which GINI_FRAME_DBT names: it lives in an environment of its own.
+"""The dbt package under real dbt, which GINI_FRAME_DBT names, from an environment of its own.
 
 dbt is slow to start, so each project is built once for each database.
 """
@@ -78,14 +78,18 @@ def source(name):
     return f"source('bank', '{name}')"
 
 
+def select_all(name):
+    return f"select * from {{{{ {source(name)} }}}}"
+
+
 def gini_by(table, arguments):
     return f"{{{{ gini_frame.gini_by({table}, {arguments}) }}}}"
 
 
 MODELS = {
     "weighted": gini_by(source("book"), "'PD', 'bad', by='segment', weight='w', higher='safer'"),
-    "fleeting": f"{{{{ config(materialized='ephemeral') }}}} select * from {{{{ {source('sample_k')} }}}}",
-    "viewed": f"select * from {{{{ {source('book')} }}}}",
+    "fleeting": "{{ config(materialized='ephemeral') }} " + select_all("sample_k"),
+    "viewed": select_all("book"),
     "declared": gini_by("ref('fleeting')", "'pd', 'bad', types={'pd': 'int', 'bad': 'boolean'}"),
     "undeclared": gini_by("ref('fleeting')", "'pd', 'bad'"),
     "misspelt": gini_by(source("book"), "'pdd', 'bad'"),
@@ -107,7 +111,7 @@ TESTS = {
     "reversed": ("sample_k", {"baseline": source("other_k"), "higher": "safer"}),
     "noise_floor": ("noise", {**BY, "min_gini": 0.6}),
     "noise_sampled": ("noise", {**BY, "baseline": source("development"), "match_on": []}),
-    "noise_breaches": ("noise", {**BY, "min_gini": 0.6, "weight": "w", **ALL_BREACHES}),
+    "noise_breaches": ("noise", {**BY, "min_gini": 0.8, "weight": "w", **ALL_BREACHES}),
     "k_fixed": ("sample_k", {"min_gini": 0.9}),
     "k_sampled": ("sample_k", {"baseline": source("other_k"), **ALL_BREACHES}),
     "percent": ("book", {"min_gini": 40}),
@@ -172,7 +176,7 @@ class Project:
 @pytest.fixture(scope="module", params=["duckdb", "postgres"], ids=["duck", "postgres"])
 def example(request, tmp_path_factory):
     """The example project, in a git repository of what the package needs."""
-    need(DBT, "dbt, with dbt-duckdb and dbt-postgres (see docs/dbt.md)")
+    need(DBT, "dbt, with dbt-duckdb and dbt-postgres in GINI_FRAME_DBT")
     clone = tmp_path_factory.mktemp("dbt") / "gini_frame"
     left_by_runs = shutil.ignore_patterns(*(ROOT / "examples/dbt/.gitignore").read_text().split())
     for folder in ("sql", "dbt_macros", "gini_frame", "tests", "examples/dbt"):
@@ -184,7 +188,7 @@ def example(request, tmp_path_factory):
     return Project(clone / "examples/dbt", request.param, postgres)
 
 
-def test_the_example_project_builds(example):
+def test_the_example_project_builds(example, tmp_path):
     example.dbt("deps")
     example.dbt("compile")  # Nothing is built yet, so no types can be looked up.
     built = example.dbt("build")
@@ -196,8 +200,10 @@ def test_the_example_project_builds(example):
     if example.target == "duckdb":
         assert example.rows(built["gini_intervals"])["gini_lower"].min() > 0.4
         macros = "SELECT function_name, macro_definition FROM duckdb_functions() WHERE NOT internal"
-        script = duckdb.connect().execute(gf.macros.script())
-        assert_frame_equal(example.query(macros), script.sql(macros).pl(), check_row_order=False)
+        with duckdb.connect(tmp_path / "script.duckdb") as con:
+            con.execute(gf.macros.script())
+        with duckdb.connect(tmp_path / "script.duckdb") as con:  # Storing rewords some.
+            assert_frame_equal(example.query(macros), con.sql(macros).pl(), check_row_order=False)
 
     example.dbt("build", "--empty")
     assert example.rows(built["gini_monthly"]).is_empty()
@@ -272,16 +278,18 @@ def test_where_narrows_a_test(bank):
 
 
 @pytest.mark.parametrize("name", ["noise_floor", "noise_sampled"])
-def test_noise_in_many_segments_passes(bank, name):
+def test_noise_in_many_segments_passes(bank, con, name):
+    alone = MacroAggregator(con)("drop_test", SOURCES["noise"], "pd", "bad", 0.6, by=["segment"])
+    assert alone["p_value"].min() < 0.05
     assert reasons(bank, name) == {}
 
 
 def test_p_values_are_the_drop_tests_adjusted_by_holm(bank, con):
-    arguments = ("drop_test", SOURCES["noise"], "pd", "bad", 0.6)
+    arguments = ("drop_test", SOURCES["noise"], "pd", "bad", 0.8)
     expected = MacroAggregator(con)(*arguments, by=["segment"], weight="w").sort("p_value")
     holm = (pl.col("p_value") * (pl.len() - pl.int_range(pl.len()))).cum_max().clip(0, 1)
-    expected = expected.with_columns(p_adjusted=holm).filter(pl.col("gini") < 0.6)
-    assert expected["p_value"].min() < 0.05 < expected["p_adjusted"].min() < 1
+    expected = expected.with_columns(p_adjusted=holm).filter(pl.col("gini") < 0.8)
+    assert expected["p_adjusted"].is_between(0.001, 0.999).sum() > 10
     columns = ["segment", "gini", "p_value", "p_adjusted"]
     found = rows(bank, "noise_breaches").sort("p_value")
     assert_frame_equal(found[columns], expected[columns], rel_tol=1e-8)

@@ -141,11 +141,18 @@ def test_a_decimal_nan_is_missing_on_postgres(postgres):
     assert postgres.execute(f"SELECT missing, auc FROM ({query}) AS t").fetchall() == [(1, 1)]
 
 
-def test_nan_in_parquet_is_missing_on_duckdb(to_parquet):
-    frame = pl.DataFrame({"s": [1.0, 2.0, NAN], "y": [0, 1, 0]})
-    path = to_parquet(frame)
+PARQUET_HIDES_NAN = pytest.mark.xfail(
+    duckdb.__version__ >= "2", reason="DuckDB 2 rules NaN out by Parquet's statistics", strict=True
+)
+
+
+@pytest.mark.parametrize("workaround", [True, pytest.param(False, marks=PARQUET_HIDES_NAN)])
+def test_nan_in_parquet_is_missing_on_duckdb(tmp_path, workaround):
+    frame, path = pl.DataFrame({"s": [1.0, 2.0, NAN], "y": [0, 1, 0]}), tmp_path / "nan.parquet"
     frame.write_parquet(path, use_pyarrow=True)  # Its statistics leave NaN out.
     query = gf.to_sql(f'"{path}"', "s", "y", schema=frame.schema, dialect="duckdb")
+    if not workaround:
+        query = re.sub(r"nextafter\((.*?), 0\)", r"\1", query)
     assert duckdb.connect().sql(query).select("missing, auc").fetchall() == [(1, 1)]
 
 

@@ -39,7 +39,8 @@
   {%- if dialect in ('postgres', 'redshift', 'snowflake') -%}
     NULLIF(CAST({{ x }} AS DOUBLE PRECISION), 'NaN')
   {%- elif dialect == 'duckdb' -%}
-    {#- DuckDB 2 would rule NaN out by Parquet's statistics, but does not see through nextafter. -#}
+    {#- DuckDB 2 would rule NaN out by Parquet's statistics, but does not see through nextafter:
+        https://github.com/duckdb/duckdb/issues/25521 -#}
     IF(isnan(nextafter(CAST({{ x }} AS DOUBLE), 0)), NULL, CAST({{ x }} AS DOUBLE))
   {%- elif dialect in ('spark', 'databricks') -%}
     nanvl(CAST({{ gini_frame.not_text_on_spark(x) }} AS DOUBLE), NULL)
