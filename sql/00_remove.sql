@@ -18,17 +18,34 @@ SET VARIABLE _gini_obstacle = (
     END)
     FROM duckdb_functions()
     WHERE in_search_path(database_name, schema_name) AND lower(function_name) IN (
-        'gini', 'gini_auc', 'gini_by', 'gini_capture', 'gini_compare', 'gini_curve',
-        'gini_drop_test', 'gini_ks', 'gini_normalized', 'gini_pairs', 'gini_partial_auc',
-        'gini_summary', 'gini_u', 'gini_u_test', 'gini_version'
+        'gini', 'gini_auc', 'gini_bands', 'gini_by', 'gini_capture', 'gini_clustered',
+        'gini_compare', 'gini_curve', 'gini_drop_test', 'gini_ks', 'gini_normalized', 'gini_pairs',
+        'gini_partial_auc', 'gini_psi', 'gini_summary', 'gini_u', 'gini_u_test', 'gini_version'
     )
 );
 RESET VARIABLE _gini_obstacle;
 
 -- Callers go before what they call.
+DROP MACRO TABLE IF EXISTS gini_clustered;
+DROP MACRO IF EXISTS _gini_cluster_size;
+DROP MACRO IF EXISTS _gini_cluster_variance;
+DROP MACRO IF EXISTS _gini_add_clusters;
+DROP MACRO IF EXISTS _gini_cluster;
+DROP MACRO TABLE IF EXISTS gini_psi;
+DROP MACRO IF EXISTS _gini_smoothed;
+DROP MACRO IF EXISTS _gini_not_empty;
+DROP MACRO IF EXISTS _gini_divergence;
+DROP MACRO IF EXISTS _gini_comparable;
+DROP MACRO IF EXISTS _gini_kind;
+DROP MACRO IF EXISTS _gini_feature;
+DROP MACRO TABLE IF EXISTS gini_bands;
+DROP MACRO TABLE IF EXISTS _gini_band_sums;
 DROP MACRO TABLE IF EXISTS gini_curve;
 DROP MACRO TABLE IF EXISTS gini_by;
+DROP MACRO TABLE IF EXISTS _gini_summaries;
 DROP MACRO TABLE IF EXISTS _gini_sums_by;
+DROP MACRO TABLE IF EXISTS _gini_route;
+DROP MACRO IF EXISTS _gini_add_moments;
 DROP MACRO IF EXISTS _gini_check_steady;
 DROP MACRO TABLE IF EXISTS _gini_ladder;
 DROP MACRO TABLE IF EXISTS _gini_totals;
@@ -58,11 +75,15 @@ DROP MACRO IF EXISTS _gini_with_cubes;
 DROP MACRO IF EXISTS _gini_cubes;
 DROP MACRO IF EXISTS gini_drop_test;
 DROP MACRO IF EXISTS _gini_drop_z;
+DROP MACRO IF EXISTS _gini_fall;
 DROP MACRO IF EXISTS _gini_constant;
 DROP MACRO IF EXISTS gini_summary;
 DROP MACRO IF EXISTS _gini_missing;
 DROP MACRO IF EXISTS _gini_sums;
-DROP MACRO IF EXISTS _gini_moments;
+DROP MACRO IF EXISTS _gini_with_spreads;
+DROP MACRO IF EXISTS _gini_with_terms;
+DROP MACRO IF EXISTS _gini_with_pairs;
+DROP MACRO IF EXISTS _gini_with_steps;
 DROP MACRO IF EXISTS gini_normalized;
 DROP MACRO IF EXISTS _gini_concentration;
 DROP MACRO IF EXISTS gini_partial_auc;
@@ -95,6 +116,7 @@ DROP MACRO IF EXISTS _gini_between;
 DROP MACRO IF EXISTS _gini_places;
 DROP MACRO IF EXISTS _gini_from_top;
 DROP MACRO IF EXISTS _gini_not_higher;
+DROP MACRO IF EXISTS _gini_count_upto;
 DROP MACRO IF EXISTS _gini_lower;
 DROP MACRO IF EXISTS _gini_ends;
 DROP MACRO IF EXISTS _gini_strides;
@@ -105,6 +127,7 @@ DROP MACRO IF EXISTS _gini_sort_listed;
 DROP MACRO IF EXISTS _gini_sort_tallied;
 DROP MACRO IF EXISTS _gini_amounts;
 DROP MACRO IF EXISTS _gini_unit_amounts;
+DROP MACRO IF EXISTS _gini_count_once;
 DROP MACRO IF EXISTS _gini_repeats;
 DROP MACRO IF EXISTS _gini_gather;
 DROP MACRO IF EXISTS _gini_is_points;
@@ -112,11 +135,9 @@ DROP MACRO IF EXISTS _gini_is_integer;
 DROP MACRO IF EXISTS _gini_is_weighted;
 DROP MACRO IF EXISTS _gini_z;
 DROP MACRO IF EXISTS _gini_newcombe_variance;
-DROP MACRO IF EXISTS _gini_logit;
 DROP MACRO IF EXISTS _gini_summary;
 DROP MACRO IF EXISTS _gini_with_bounds;
 DROP MACRO IF EXISTS _gini_estimates;
-DROP MACRO IF EXISTS _gini_with_spreads;
 DROP MACRO IF EXISTS _gini_with_ratios;
 DROP MACRO IF EXISTS _gini_with_options;
 DROP MACRO IF EXISTS _gini_lower_bound;
@@ -126,13 +147,12 @@ DROP MACRO IF EXISTS _gini_wilson_bound;
 DROP MACRO IF EXISTS _gini_effective_size;
 DROP MACRO IF EXISTS _gini_standard_error;
 DROP MACRO IF EXISTS _gini_variance;
-DROP MACRO IF EXISTS _gini_spreads;
+DROP MACRO IF EXISTS _gini_distance;
 DROP MACRO IF EXISTS _gini_spread;
 DROP MACRO IF EXISTS _gini_ratios;
 DROP MACRO IF EXISTS _gini_all_pairs;
+DROP MACRO IF EXISTS _gini_mirror;
 DROP MACRO IF EXISTS _gini_moment_terms;
-DROP MACRO IF EXISTS _gini_reach;
-DROP MACRO IF EXISTS _gini_hit;
 DROP MACRO IF EXISTS _gini_miss;
 DROP MACRO IF EXISTS _gini_gap;
 DROP MACRO IF EXISTS _gini_step_pairs;
@@ -141,6 +161,8 @@ DROP MACRO IF EXISTS _gini_pair_terms;
 DROP MACRO IF EXISTS _gini_share_before;
 DROP MACRO IF EXISTS _gini_clip;
 DROP MACRO IF EXISTS _gini_ratio;
+DROP MACRO IF EXISTS _gini_chi_square_limit;
+DROP MACRO IF EXISTS _gini_chi_square_tail;
 DROP MACRO IF EXISTS _gini_z_as_t;
 DROP MACRO IF EXISTS _gini_t_as_z;
 DROP MACRO IF EXISTS _gini_expm1;
@@ -151,6 +173,7 @@ DROP MACRO IF EXISTS _gini_density;
 DROP MACRO IF EXISTS _gini_check_segments;
 DROP MACRO IF EXISTS _gini_names;
 DROP MACRO IF EXISTS _gini_flag;
+DROP MACRO IF EXISTS _gini_bins;
 DROP MACRO IF EXISTS _gini_share;
 DROP MACRO IF EXISTS _gini_level;
 DROP MACRO IF EXISTS _gini_is_delong;

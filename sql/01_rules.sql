@@ -18,17 +18,18 @@ CREATE OR REPLACE MACRO _gini_is_given(x) AS typeof([x]) <> '"NULL"[]';
 CREATE OR REPLACE MACRO _gini_is_number(x) AS
     regexp_full_match(typeof(x), 'U?[A-Z]+INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)|"NULL"');
 
--- In a message, {0} stands for the argument as the caller wrote it, and {1} for its value or type.
-CREATE OR REPLACE MACRO _gini_refuse(role, x, demand, remedy) AS error(format(
-    concat(role, ' ''{0}'' must be ', demand, ', not {1}; ', remedy), alias(x), concat(x)));
+-- In a message, {0} is the role, {1} the argument as the caller wrote it, and {2} its value or
+-- type. Two strings with only a line break between them are one.
+CREATE OR REPLACE MACRO _gini_refuse(role, x, message) AS
+    error(format(message, role, alias(x), concat(x)));
 
-CREATE OR REPLACE MACRO _gini_refuse_type(role, x, cause_and_remedy) AS error(format(
-    concat(role, CASE
-        WHEN alias(x) LIKE '''%''' THEN ' {0} is a piece of text, not a column; drop the quotes'
-        WHEN typeof(x) LIKE '%]' THEN ' ''{0}'' is a list; pick one element, as in {0}[2]'
-        ELSE concat(' ''{0}'' is {1}', cause_and_remedy)
-    END),
-    alias(x), left(typeof(x), 30)
+CREATE OR REPLACE MACRO _gini_refuse_type(role, x, message) AS error(format(
+    CASE
+        WHEN alias(x) LIKE '''%''' THEN '{0} {1} is a piece of text, not a column; drop the quotes'
+        WHEN typeof(x) LIKE '%]' THEN '{0} ''{1}'' is a list; pick one element, as in {1}[2]'
+        ELSE message
+    END,
+    role, alias(x), typeof(x)
 ));
 
 -- Parquet's statistics leave NaN out, and DuckDB 2 concludes from them that a plain isnan(x) is
@@ -41,51 +42,52 @@ CREATE OR REPLACE MACRO _gini_score(x) AS CASE
     WHEN _gini_is_nan(x) THEN NULL
     WHEN _gini_is_number(x) THEN x
     WHEN regexp_full_match(typeof(x), '(?s)BOOLEAN|DATE|TIME[A-Z_ ]*|INTERVAL|ENUM\(.*\)') THEN x
-    ELSE _gini_refuse_type('score', x, concat(', which has no risk order; ',
-        'list the grades with {0}::ENUM(''A'', ''B'', ...) or cast to a number'))
+    ELSE _gini_refuse_type('score', x, '{0} ''{1}'' is {2:.30}, which has no risk order; '
+        'list the grades with {1}::ENUM(''A'', ''B'', ...) or cast to a number')
 END;
 
 -- True for a positive, false for a negative, NULL for NULL and NaN.
 CREATE OR REPLACE MACRO _gini_label(x) AS CASE
     WHEN typeof(x) = 'BOOLEAN' THEN try_cast(x AS BOOLEAN)
-    WHEN NOT _gini_is_number(x)
-        THEN _gini_refuse_type('label', x, ' but must be Boolean, or 0 and 1; write {0} = ''bad''')
+    WHEN NOT _gini_is_number(x) THEN _gini_refuse_type('label', x,
+        '{0} ''{1}'' is {2:.30} but must be Boolean, or 0 and 1; write {1} = ''bad''')
     WHEN _gini_is_nan(x) THEN NULL
     WHEN try_cast(x AS DOUBLE) = 0 THEN false
     WHEN try_cast(x AS DOUBLE) = 1 THEN true
-    WHEN x IS NOT NULL THEN _gini_refuse('label', x, '0 or 1',
-        'write a test, as in {0} = 1, or for a continuous outcome use gini_normalized')
+    WHEN x IS NOT NULL THEN _gini_refuse('label', x, '{0} ''{1}'' must be 0 or 1, not {2}; '
+        'write a test, as in {1} = 1, or for a continuous outcome use gini_normalized')
 END;
 
 -- A DOUBLE where `is_valid` holds, with NaN as NULL.
-CREATE OR REPLACE MACRO _gini_amount(role, x, is_valid, demand, remedy) AS CASE
+CREATE OR REPLACE MACRO _gini_amount(role, x, is_valid, message) AS CASE
     WHEN NOT (_gini_is_number(x) OR (role = 'outcome' AND typeof(x) = 'BOOLEAN'))
-        THEN _gini_refuse_type(role, x, ' but must be a number; write {0}::DOUBLE')
+        THEN _gini_refuse_type(
+            role, x, '{0} ''{1}'' is {2:.30} but must be a number; write {1}::DOUBLE')
     WHEN _gini_is_nan(x) THEN NULL
     WHEN is_valid THEN try_cast(x AS DOUBLE)
-    WHEN x IS NOT NULL THEN _gini_refuse(role, x, demand, remedy)
+    WHEN x IS NOT NULL THEN _gini_refuse(role, x, message)
 END;
 
 -- The bounds keep squared sums of weights inside a DOUBLE.
 CREATE OR REPLACE MACRO _gini_weight(x) AS CASE WHEN NOT _gini_is_given(x) THEN 1 ELSE
     _gini_amount('weight', x,
         try_cast(x AS DOUBLE) BETWEEN 1e-100 AND 1e100 OR try_cast(x AS DOUBLE) = 0,
-        '0 or from 1e-100 to 1e100', 'correct it or make it null')
+        '{0} ''{1}'' must be 0 or from 1e-100 to 1e100, not {2}; correct it or make it null')
 END;
 
 CREATE OR REPLACE MACRO _gini_frequency(x) AS CASE WHEN NOT _gini_is_given(x) THEN 1 ELSE
     _gini_amount('frequency', x,
         try_cast(x AS DOUBLE) = floor(least(greatest(try_cast(x AS DOUBLE), 0), 9e15)),
-        'a whole number from 0 to 9e15', 'pass amounts as weight')
+        '{0} ''{1}'' must be a whole number from 0 to 9e15, not {2}; pass amounts as weight')
 END;
 
 CREATE OR REPLACE MACRO _gini_outcome(x) AS
     _gini_amount('outcome', x, abs(try_cast(x AS DOUBLE)) <= 1e100,
-        'from -1e100 to 1e100', 'correct it or make it null');
+        '{0} ''{1}'' must be from -1e100 to 1e100, not {2}; correct it or make it null');
 
 CREATE OR REPLACE MACRO _gini_baseline(x) AS
     _gini_amount('baseline_gini', x, abs(try_cast(x AS DOUBLE)) <= 1,
-        'from -1 to 1', 'write 0.45 for 45%');
+        '{0} ''{1}'' must be from -1 to 1, not {2}; write 0.45 for 45%');
 
 -- Raises by failing to cast the message to the type of `example`. Outside an aggregate's arguments
 -- error() would count as a side effect, and then HAVING could not name the result by its alias.
@@ -131,6 +133,12 @@ END;
 CREATE OR REPLACE MACRO _gini_share(name, x) AS CASE
     WHEN try_cast(x AS DOUBLE) > 0 AND try_cast(x AS DOUBLE) <= 1 THEN try_cast(x AS DOUBLE)
     ELSE _gini_refuse_option(name, x, 'above 0 and at most 1, such as 0.1', 0::DOUBLE)
+END;
+
+CREATE OR REPLACE MACRO _gini_bins(x) AS CASE
+    WHEN x IS NULL OR try_cast(x AS DOUBLE) = floor(least(greatest(try_cast(x AS DOUBLE), 1), 1000))
+        THEN try_cast(x AS INTEGER)
+    ELSE _gini_refuse_option('bins', x, 'a whole number from 1 to 1,000', 0)
 END;
 
 CREATE OR REPLACE MACRO _gini_flag(name, x) AS

@@ -19,18 +19,16 @@ CREATE OR REPLACE MACRO _gini_upper_tail(z) AS list_transform([z::DOUBLE], lambd
 END)[1];
 
 -- The z with P(|Z| < z) = level. The start is within 0.003 (Abramowitz and Stegun, 26.2.22), and
--- three of Newton's steps on the logarithm of the tail do the rest.
-CREATE OR REPLACE MACRO _gini_critical_value(level) AS list_transform(
-    [sqrt(-2 * ln((1 - _gini_level(level)) / 2))],
-    lambda _r: list_reduce(
-        range(3)::DOUBLE[],
-        lambda _guess, _round: list_transform(
-            [_gini_upper_tail(_guess)],
-            lambda _tail: _guess + (ln(_tail) + _r * _r / 2) * _tail / _gini_density(_guess)
-        )[1],
-        _r - (2.30753 + 0.27061 * _r) / (1 + 0.99229 * _r + 0.04481 * _r * _r)
-    )
-)[1];
+-- three of Newton's steps on the logarithm of the tail, whose goal is -r²/2, do the rest.
+CREATE OR REPLACE MACRO _gini_critical_value(level) AS list_reduce(
+    list_transform([sqrt(-2 * ln((1 - _gini_level(level)) / 2))], lambda _r:
+        [_r - (2.30753 + 0.27061 * _r) / (1 + 0.99229 * _r + 0.04481 * _r * _r), _r, _r, _r]
+    )[1],
+    lambda _guess, _root: list_transform(
+        [_gini_upper_tail(_guess)],
+        lambda _tail: _guess + (ln(_tail) + _root * _root / 2) * _tail / _gini_density(_guess)
+    )[1]
+);
 
 -- ln(1 + x) and exp(x) - 1, with their digits intact for a tiny x.
 CREATE OR REPLACE MACRO _gini_log1p(x) AS 2 * asinh(x / 2 / sqrt(1 + x));
@@ -44,3 +42,16 @@ CREATE OR REPLACE MACRO _gini_t_as_z(t, freedom) AS
 
 CREATE OR REPLACE MACRO _gini_z_as_t(z, freedom) AS
     coalesce(sqrt(freedom * _gini_expm1(z * z / (freedom - 0.5))), z);
+
+-- Chi-square with k degrees of freedom, whose cube root is close to normal (Wilson and Hilferty).
+-- With one degree it is a squared normal.
+CREATE OR REPLACE MACRO _gini_chi_square_tail(x, k) AS CASE
+    WHEN k = 1 THEN 2 * _gini_upper_tail(sqrt(x))
+    WHEN k > 1 THEN _gini_upper_tail((cbrt(x / k) - 1 + 2e0 / (9 * k)) / sqrt(2e0 / (9 * k)))
+END;
+
+-- The x whose tail is 5%.
+CREATE OR REPLACE MACRO _gini_chi_square_limit(k) AS CASE
+    WHEN k = 1 THEN _gini_critical_value(0.95) ** 2
+    WHEN k > 1 THEN k * (1 - 2e0 / (9 * k) + _gini_critical_value(0.9) * sqrt(2e0 / (9 * k))) ** 3
+END;

@@ -6,8 +6,9 @@
 --   square_above, square_upto        the same for the negatives' squares
 --   positive_above, positive_upto    the same for the positives' mass
 --   positive_mass, negative_mass     the segment's totals
+--   negative_square                  and the negatives' total square
 
-CREATE OR REPLACE MACRO _gini_ratio(x, divisor) AS x / nullif(greatest(divisor, 0), 0);
+CREATE OR REPLACE MACRO _gini_ratio(x, divisor) AS CASE WHEN divisor > 0 THEN x / divisor END;
 
 CREATE OR REPLACE MACRO _gini_clip(x, low, high) AS
     CASE WHEN x IS NOT NULL THEN least(greatest(x, low), high) END;
@@ -45,34 +46,31 @@ CREATE OR REPLACE MACRO _gini_gap(_step) AS greatest(
 CREATE OR REPLACE MACRO _gini_miss(_step) AS
     (_step.negative_above + _step.negative_upto) / 2 / _step.negative_mass;
 
--- The share that are behind it: its placement.
-CREATE OR REPLACE MACRO _gini_hit(_step) AS (
-    _gini_rest(_step.negative_mass, _step.negative_upto)
-    + (_step.negative_upto - _step.negative_above) / 2
-) / _step.negative_mass;
-
--- The TPR at a `share` of the way along a step.
-CREATE OR REPLACE MACRO _gini_reach(_step, share) AS
-    ((1 - share) * _step.positive_above + share * _step.positive_upto) / _step.positive_mass;
-
--- What one step adds to the first two moments of the placements V. Those of 1 - V keep the digits
--- of an AUC near 1, and the `low` ones, of V itself, those of an AUC near 0. The negatives' moments
--- follow from the positives' steps, so negatives are never placed.
-CREATE OR REPLACE MACRO _gini_moment_terms(_step, negative_square) AS {
+-- What one step adds to the moments of 1 minus the placements, which keep the digits of an AUC near
+-- 1. The negatives' moments follow from the positives' steps, so negatives are never placed.
+CREATE OR REPLACE MACRO _gini_moment_terms(_step) AS {
     positive_s1: _step.square * _gini_miss(_step),
-    positive_s2: _step.square * _gini_miss(_step) ** 2,
+    positive_s2: _step.square * _gini_miss(_step) * _gini_miss(_step),
     negative_s1: _step.mass / _step.positive_mass * (_step.square_above + _step.square_upto) / 2,
-    negative_s2: _step.mass / _step.positive_mass * (
-        _step.square_above * (1 - _gini_reach(_step, 0.25e0))
-        + _step.square_upto * (1 - _gini_reach(_step, 0.75e0))),
-    positive_low_s1: _step.square * _gini_hit(_step),
-    positive_low_s2: _step.square * _gini_hit(_step) ** 2,
-    negative_low_s1: _step.mass / _step.positive_mass / 2 * (
-        _gini_rest(negative_square, _step.square_above)
-        + _gini_rest(negative_square, _step.square_upto)),
-    negative_low_s2: _step.mass / _step.positive_mass * (
-        _gini_rest(negative_square, _step.square_above) * _gini_reach(_step, 0.25e0)
-        + _gini_rest(negative_square, _step.square_upto) * _gini_reach(_step, 0.75e0))
+    negative_s2: _step.mass / _step.positive_mass / 4 * (
+        _step.square_above
+            * (4 - (3 * _step.positive_above + _step.positive_upto) / _step.positive_mass)
+        + _step.square_upto
+            * (4 - (_step.positive_above + 3 * _step.positive_upto) / _step.positive_mass))
+};
+
+-- A step as seen from the safest score. That turns an AUC near 0 into one near 1, with the same
+-- spread, so the moments are taken this way where most pairs are discordant.
+CREATE OR REPLACE MACRO _gini_mirror(_step) AS {
+    mass: _step.mass, square: _step.square,
+    negative_above: _gini_rest(_step.negative_mass, _step.negative_upto),
+    negative_upto: _gini_rest(_step.negative_mass, _step.negative_above),
+    square_above: _gini_rest(_step.negative_square, _step.square_upto),
+    square_upto: _gini_rest(_step.negative_square, _step.square_above),
+    positive_above: _step.positive_mass - _step.positive_upto,
+    positive_upto: _step.positive_mass - _step.positive_above,
+    positive_mass: _step.positive_mass, negative_mass: _step.negative_mass,
+    negative_square: _step.negative_square
 };
 
 CREATE OR REPLACE MACRO _gini_all_pairs(_pairs) AS
@@ -90,18 +88,12 @@ CREATE OR REPLACE MACRO _gini_ratios(_pairs) AS {
 };
 
 -- Σ square · (placement - AUC)² of one class, from its moments about the nearer end of [0, 1].
-CREATE OR REPLACE MACRO _gini_spread(_rated, square, s1, s2, low_s1, low_s2) AS greatest(0, if(
-    _rated.gini < 0,
-    low_s2 - _rated.auc * (2 * low_s1 - _rated.auc * square),
-    s2 - _rated.miss * (2 * s1 - _rated.miss * square)
-));
+-- `distance` is the AUC's distance from that end.
+CREATE OR REPLACE MACRO _gini_spread(distance, square, s1, s2) AS
+    greatest(s2 - distance * (2 * s1 - distance * square), 0);
 
-CREATE OR REPLACE MACRO _gini_spreads(_m) AS {
-    positive_spread: _gini_spread(_m, _m.positive_square,
-        _m.positive_s1, _m.positive_s2, _m.positive_low_s1, _m.positive_low_s2),
-    negative_spread: _gini_spread(_m, _m.negative_square,
-        _m.negative_s1, _m.negative_s2, _m.negative_low_s1, _m.negative_low_s2)
-};
+CREATE OR REPLACE MACRO _gini_distance(_pairs) AS
+    (least(_pairs.concordant, _pairs.discordant) + _pairs.tied / 2) / _gini_all_pairs(_pairs);
 
 -- One class's share of DeLong's variance.
 CREATE OR REPLACE MACRO _gini_variance(cases, mass, square, spread) AS
@@ -145,8 +137,6 @@ CREATE OR REPLACE MACRO _gini_with_options(sums, level, method) AS
 
 CREATE OR REPLACE MACRO _gini_with_ratios(_sums) AS struct_concat(_sums, _gini_ratios(_sums));
 
-CREATE OR REPLACE MACRO _gini_with_spreads(_rated) AS struct_concat(_rated, _gini_spreads(_rated));
-
 -- m and n are the effective sizes.
 CREATE OR REPLACE MACRO _gini_estimates(_known) AS {
     positives: _known.positives, negatives: _known.negatives, missing: _known.missing,
@@ -172,8 +162,6 @@ CREATE OR REPLACE MACRO _gini_summary(_e) AS {
     gini: _e.gini, gini_se: 2 * _e.se,
     gini_lower: 2 * _e.bounds[1] - 1, gini_upper: 1 - 2 * _e.bounds[2]
 };
-
-CREATE OR REPLACE MACRO _gini_logit(auc, miss) AS ln(nullif(auc, 0) / nullif(miss, 0));
 
 -- Newcombe's variance of an AUC whose true value is t, for effective sizes m and n.
 CREATE OR REPLACE MACRO _gini_newcombe_variance(t, m, n) AS

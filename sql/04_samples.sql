@@ -56,6 +56,10 @@ CREATE OR REPLACE MACRO _gini_repeats(scores) AS CASE
     ELSE list_unique(list_select(scores, range(1, len(scores), len(scores) // 150))) < 40
 END;
 
+-- For a sum that is costly to plan.
+CREATE OR REPLACE MACRO _gini_count_once(cases) AS
+    list_transform([cases], lambda _cases: _gini_count(_cases))[1];
+
 CREATE OR REPLACE MACRO _gini_unit_amounts(n) AS {
     masses: NULL, squares: NULL, length: n, size: n, mass: nullif(n, 0)::DOUBLE, square: n::DOUBLE
 };
@@ -64,7 +68,7 @@ CREATE OR REPLACE MACRO _gini_amounts(_rows) AS {
     masses: list_transform(_rows, lambda _r: (_r).f * (_r).w),
     squares: list_transform(_rows, lambda _r: (_r).f * (_r).w * (_r).w),
     length: len(_rows),
-    size: _gini_count(list_sum(list_transform(_rows, lambda _r: (_r).f))),
+    size: _gini_count_once(list_sum(list_transform(_rows, lambda _r: (_r).f))),
     mass: list_sum(list_transform(_rows, lambda _r: (_r).f * (_r).w)),
     square: list_sum(list_transform(_rows, lambda _r: (_r).f * (_r).w * (_r).w))
 };

@@ -19,12 +19,12 @@ CREATE OR REPLACE MACRO _gini_ends(ascending) AS list_filter(
 CREATE OR REPLACE MACRO _gini_lower(ascending, plan, x) AS
     list_reduce(plan, lambda _n, _stride: if(ascending[_n + _stride] < x, _n + _stride, _n));
 
+CREATE OR REPLACE MACRO _gini_count_upto(ascending, plan, x) AS
+    list_reduce(plan, lambda _n, _stride: if(ascending[_n + _stride] <= x, _n + _stride, _n));
+
 -- How many are not higher. That takes a search only if the first one stopped at a tie.
-CREATE OR REPLACE MACRO _gini_not_higher(ascending, plan, x, lower) AS if(
-    ascending[lower + 1] = x,
-    list_reduce(plan, lambda _n, _stride: if(ascending[_n + _stride] <= x, _n + _stride, _n)),
-    lower
-);
+CREATE OR REPLACE MACRO _gini_not_higher(ascending, plan, x, lower) AS
+    CASE WHEN ascending[lower + 1] = x THEN _gini_count_upto(ascending, plan, x) ELSE lower END;
 
 -- Counts among m positives and n negatives from the lowest score up, as a place.
 CREATE OR REPLACE MACRO _gini_from_top(
@@ -146,6 +146,7 @@ CREATE OR REPLACE MACRO _gini_steps_with_squares(_classes) AS list_transform(
         square_above := _gini_first(
             _classes.negative.squares, _classes.negative.sign, _marks, (_place).above),
         square_upto := _gini_first(
-            _classes.negative.squares, _classes.negative.sign, _marks, (_place).upto)
+            _classes.negative.squares, _classes.negative.sign, _marks, (_place).upto),
+        negative_square := _classes.negative.square
     ))
 )[1];

@@ -1,39 +1,55 @@
 -- gini_frame: the aggregate macros that give errors, intervals and tests.
 
--- A list of one struct: the counts, the pairs and the moments. The error and the intervals are the
--- same if the classes' moments have traded places.
-CREATE OR REPLACE MACRO _gini_moments(score, label, higher, w, f) AS list_transform(
+-- The stages from two classes to their sums. The error and the intervals are the same if the
+-- classes' masses, squares and spreads have traded places.
+CREATE OR REPLACE MACRO _gini_with_steps(_c) AS {
+    steps: _gini_steps_with_squares(_c),
+    sums: [{
+        positives: if(_c.is_swapped, _c.negative.size, _c.positive.size),
+        negatives: if(_c.is_swapped, _c.positive.size, _c.negative.size),
+        positive_mass: _c.positive.mass, positive_square: _c.positive.square,
+        negative_mass: _c.negative.mass, negative_square: _c.negative.square
+    }]
+};
+
+CREATE OR REPLACE MACRO _gini_with_pairs(_t) AS {
+    steps: _t.steps,
+    sums: [struct_concat(
+        _t.sums[1], _gini_add_pairs(list_transform(_t.steps, lambda _s: _gini_step_pairs(_s))))]
+};
+
+CREATE OR REPLACE MACRO _gini_with_terms(_t) AS {
+    terms: list_transform(
+        if(
+            _t.sums[1].discordant > _t.sums[1].concordant,
+            list_transform(_t.steps, lambda _s: _gini_mirror(_s)),
+            _t.steps
+        ),
+        lambda _s: _gini_moment_terms(_s)
+    ),
+    sums: list_transform(_t.sums, lambda _p: struct_insert(_p, distance := _gini_distance(_p)))
+};
+
+CREATE OR REPLACE MACRO _gini_with_spreads(_t) AS struct_insert(
+    _t.sums[1],
+    positive_spread := _gini_spread(_t.sums[1].distance, _t.sums[1].positive_square,
+        _gini_total(_t.terms, 'positive_s1'), _gini_total(_t.terms, 'positive_s2')),
+    negative_spread := _gini_spread(_t.sums[1].distance, _t.sums[1].negative_square,
+        _gini_total(_t.terms, 'negative_s1'), _gini_total(_t.terms, 'negative_s2'))
+);
+
+-- A list of one struct: the sums from which a summary follows, all but `missing`, and the ratios.
+CREATE OR REPLACE MACRO _gini_sums(score, label, higher, w, f) AS
+list_transform(list_transform(list_transform(list_transform(list_transform(
     _gini_classes(score, label, higher, w, f),
-    lambda _c: list_transform(
-        [list_transform(_gini_steps_with_squares(_c), lambda _s: struct_concat(
-            _gini_step_pairs(_s), _gini_moment_terms(_s, (_c).negative.square)
-        ))],
-        lambda _all_terms: struct_insert(
-            _gini_add_pairs(_all_terms),
-            positives := if((_c).is_swapped, (_c).negative.size, (_c).positive.size),
-            negatives := if((_c).is_swapped, (_c).positive.size, (_c).negative.size),
-            positive_mass := (_c).positive.mass, positive_square := (_c).positive.square,
-            positive_s1 := _gini_total(_all_terms, 'positive_s1'),
-            positive_s2 := _gini_total(_all_terms, 'positive_s2'),
-            positive_low_s1 := _gini_total(_all_terms, 'positive_low_s1'),
-            positive_low_s2 := _gini_total(_all_terms, 'positive_low_s2'),
-            negative_mass := (_c).negative.mass, negative_square := (_c).negative.square,
-            negative_s1 := _gini_total(_all_terms, 'negative_s1'),
-            negative_s2 := _gini_total(_all_terms, 'negative_s2'),
-            negative_low_s1 := _gini_total(_all_terms, 'negative_low_s1'),
-            negative_low_s2 := _gini_total(_all_terms, 'negative_low_s2')
-        )
-    )[1]
+    lambda _placed: _gini_with_steps(_placed)),
+    lambda _stepped: _gini_with_pairs(_stepped)),
+    lambda _paired: _gini_with_terms(_paired)),
+    lambda _termed: _gini_with_spreads(_termed)),
+    lambda _totals: _gini_with_ratios(_totals)
 );
 
--- The same with the ratios and the spreads.
-CREATE OR REPLACE MACRO _gini_sums(score, label, higher, w, f) AS list_transform(
-    list_transform(_gini_moments(score, label, higher, w, f), lambda _totals:
-        _gini_with_ratios(_totals)),
-    lambda _rated: _gini_with_spreads(_rated)
-);
-
-CREATE OR REPLACE MACRO _gini_missing(score, label, w, f) AS _gini_count(sum(CASE
+CREATE OR REPLACE MACRO _gini_missing(score, label, w, f) AS _gini_count_once(sum(CASE
     WHEN _gini_score(score) IS NULL OR _gini_label(label) IS NULL OR _gini_mass(w, f) IS NULL
     THEN _gini_if_missing(_gini_weight(w), _gini_frequency(f))
 END));
@@ -56,51 +72,53 @@ CREATE OR REPLACE MACRO gini_summary(
 COMMENT ON MACRO gini_summary IS
     'Struct of the counts, U, and AUC and Gini with their DeLong errors and intervals.';
 
-CREATE OR REPLACE MACRO _gini_constant(baseline) AS CASE
-    WHEN min(baseline) <> max(baseline) THEN _gini_fail(concat(
-        'baseline_gini must be constant within a group, but varies up to ', max(baseline),
+CREATE OR REPLACE MACRO _gini_constant(baseline) AS list_transform(
+    [{low: min(baseline), high: max(baseline)}],
+    lambda _b: CASE WHEN (_b).low <> (_b).high THEN _gini_fail(concat(
+        'baseline_gini must be constant within a group, but varies up to ', (_b).high,
         '; group by it too'), 0::DOUBLE)
-    ELSE min(baseline)
-END;
+    ELSE (_b).low END
+)[1];
+
+-- `goal` is the baseline as an AUC, and `fall` the loss of Gini.
+CREATE OR REPLACE MACRO _gini_fall(_known) AS {
+    gini: _known.gini, auc: _known.auc, miss: _known.miss, is_delong: _known.is_delong,
+    baseline: _known.baseline, goal: (1 + _known.baseline) / 2, fall: _known.baseline - _known.gini,
+    se: _gini_standard_error(_known),
+    m: _gini_effective_size(_known.positive_mass, _known.positive_square),
+    n: _gini_effective_size(_known.negative_mass, _known.negative_square)
+};
 
 -- The default interval, inverted: of Newcombe's z and DeLong's on the logit scale, where that
--- exists, the one nearer zero. `baseline` is an AUC.
-CREATE OR REPLACE MACRO _gini_drop_z(_d, baseline) AS CASE
-    WHEN _d.is_delong THEN _gini_z(2 * (baseline - _d.auc), 2 * _d.se)
-    WHEN baseline > 0 AND baseline < 1 AND _d.auc IS NOT NULL THEN CASE
-        WHEN abs(baseline - _d.auc) < 5e-13 THEN 0
-        ELSE sign(baseline - _d.auc) * least(
-            abs(baseline - _d.auc) / sqrt(_gini_newcombe_variance(baseline, _d.m, _d.n)),
-            _gini_ratio(
-                abs(_gini_logit(baseline, 1 - baseline) - _gini_logit(_d.auc, _d.miss))
-                    * _d.auc * _d.miss,
-                _d.se)
-        )
-    END
+-- exists, the one nearer zero.
+CREATE OR REPLACE MACRO _gini_drop_z(_d) AS CASE
+    WHEN _d.is_delong THEN _gini_z(_d.fall, 2 * _d.se)
+    WHEN _d.goal IN (0, 1) THEN NULL
+    WHEN abs(_d.fall) < 1e-12 THEN 0
+    ELSE sign(_d.fall) * least(
+        abs(_d.fall) / 2 / sqrt(_gini_newcombe_variance(_d.goal, _d.m, _d.n)),
+        CASE WHEN _d.se > 0 THEN
+            abs(ln(_d.goal / (1 - _d.goal) * _d.miss / _d.auc)) * _d.auc * _d.miss / _d.se
+        END
+    )
 END;
 
 CREATE OR REPLACE MACRO gini_drop_test(
     score, label, baseline_gini, higher := 'riskier', weight := NULL, frequency := NULL,
     "interval" := 'auto'
-) AS list_transform(
-    list_transform(
-        [struct_insert(
-            list_transform(_gini_sums(score, label, higher, weight, frequency), lambda _known: {
-                gini: (_known).gini, auc: (_known).auc, miss: (_known).miss,
-                se: _gini_standard_error(_known),
-                m: _gini_effective_size((_known).positive_mass, (_known).positive_square),
-                n: _gini_effective_size((_known).negative_mass, (_known).negative_square)
-            })[1],
-            baseline := _gini_constant(_gini_baseline(baseline_gini)),
-            is_delong := _gini_is_delong("interval")
-        )],
-        lambda _e: {
-            gini: (_e).gini,
-            change: (_e).gini - (_e).baseline,
-            relative_change: _gini_ratio((_e).gini - (_e).baseline, abs((_e).baseline)),
-            z: _gini_drop_z(_e, (1 + (_e).baseline) / 2)
-        }
-    ),
+) AS list_transform(list_transform(list_transform(
+    [struct_insert(
+        _gini_sums(score, label, higher, weight, frequency)[1],
+        baseline := _gini_constant(_gini_baseline(baseline_gini)),
+        is_delong := _gini_is_delong("interval")
+    )],
+    lambda _known: _gini_fall(_known)),
+    lambda _e: {
+        gini: (_e).gini,
+        change: (_e).gini - (_e).baseline,
+        relative_change: _gini_ratio((_e).gini - (_e).baseline, abs((_e).baseline)),
+        z: _gini_drop_z(_e)
+    }),
     lambda _drop: struct_insert(_drop, p_value := _gini_upper_tail((_drop).z))
 )[1];
 COMMENT ON MACRO gini_drop_test IS

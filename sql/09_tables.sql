@@ -13,21 +13,26 @@ CREATE OR REPLACE MACRO _gini_keys(segments) AS
 
 -- The source's rows, with the segment columns packed into one struct. `class` is NULL for a row
 -- that takes no part. The odd names keep the values apart from the segment columns.
-CREATE OR REPLACE MACRO _gini_rows(source, score, label, segments, w, f) AS TABLE
-SELECT *, if(risk IS NOT NULL AND row_frequency * row_weight > 0, is_positive, NULL) AS class
+CREATE OR REPLACE MACRO _gini_rows(
+    source, checked_score, checked_label, segments, w, f, cluster := 0
+) AS TABLE
+SELECT *, CASE WHEN risk IS NOT NULL AND row_cluster IS NOT NULL AND row_frequency * row_weight > 0
+    THEN is_positive END AS class
 FROM (
     SELECT
         struct_pack(*COLUMNS(_gini_keys(segments))) AS segment,
-        "gini_frame risk" AS risk,
+        "gini_frame score" AS risk,
         "gini_frame label" AS is_positive,
+        "gini_frame cluster" AS row_cluster,
         "gini_frame weight" AS row_weight,
         "gini_frame frequency" AS row_frequency,
         "gini_frame weighting" AS weighting
     FROM (
         SELECT
             _gini_key(COLUMNS(_gini_keys(segments))),
-            _gini_score(score) AS "gini_frame risk",
-            _gini_label(label) AS "gini_frame label",
+            checked_score AS "gini_frame score",
+            checked_label AS "gini_frame label",
+            cluster AS "gini_frame cluster",
             _gini_weight(w) AS "gini_frame weight",
             _gini_frequency(f) AS "gini_frame frequency",
             coalesce(w, f) AS "gini_frame weighting"
@@ -94,18 +99,30 @@ CREATE OR REPLACE MACRO _gini_check_steady(is_steady) AS CASE WHEN is_steady THE
     'the source gave other rows on a second read, as a sample does; store it in a table first'
 ) END;
 
--- Each segment's sums. The steps come by one of two routes, chosen on the first rows: a tally where
--- scores repeat or rows have weights, else ranks, which are three times as fast on distinct scores.
--- Both are exact on any data, and the route not taken gets no rows.
-CREATE OR REPLACE MACRO _gini_sums_by(source, score, label, segments, higher, w, f) AS TABLE
-WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(source, score, label, segments, w, f)),
-_route AS MATERIALIZED (
-    SELECT _gini_is_given(any_value(weighting)) OR (
-        approx_count_distinct(risk) * 4 < count(risk)
-        AND approx_count_distinct(risk) * approx_count_distinct(segment) < 2e6
-    ) AS by_tally
-    FROM (FROM _rows LIMIT 20000)
-),
+CREATE OR REPLACE MACRO _gini_add_moments(_terms) AS {
+    positive_s1: sum(_terms.positive_s1), positive_s2: sum(_terms.positive_s2),
+    negative_s1: sum(_terms.negative_s1), negative_s2: sum(_terms.negative_s2)
+};
+
+-- Which of two routes suits the first rows: a tally where scores repeat or rows have weights, else
+-- ranks, which are three times as fast on distinct scores. Both are exact on any data, and the
+-- route not taken gets no rows.
+CREATE OR REPLACE MACRO _gini_route(all_rows) AS TABLE
+SELECT _gini_is_given(any_value(weighting)) OR (
+    approx_count_distinct(risk) * 4 < count(risk)
+    AND approx_count_distinct(risk) * approx_count_distinct(segment) < 2e6
+) AS by_tally
+FROM (FROM query_table(all_rows) LIMIT 20000);
+
+-- One row for each segment: its counts, pairs and KS, and each class's mass, square and spread.
+-- Python's DuckDB engine calls this too.
+CREATE OR REPLACE MACRO _gini_sums_by(
+    source, score, label, segments, higher, w, f, cluster := 0
+) AS TABLE
+WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(
+    source, _gini_score(score), _gini_label(label), segments, w, f, cluster := cluster
+)),
+_route AS MATERIALIZED (FROM _gini_route('_rows')),
 _tally AS MATERIALIZED (FROM _gini_tally('_rows', (SELECT by_tally FROM _route))),
 _totals AS MATERIALIZED (FROM _gini_totals('_tally')),
 _tallied_steps AS (
@@ -151,36 +168,56 @@ _ranked_steps AS (
         negative_above AS square_above, negative_upto AS square_upto
     FROM _among_positives
 ),
+_steps AS (
+    SELECT _either.*, positive_mass, negative_mass, negative_square
+    FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _either
+    JOIN _totals USING (id)
+    WHERE negative_mass > 0
+),
+-- Which end the AUC is nearer shows only once all steps are in, so the moments come both ways.
 _terms AS (
     SELECT
-        id,
-        unnest(_gini_step_pairs(_step)),
-        unnest(_gini_moment_terms(_step, negative_square)),
-        _gini_gap(_step) AS gap,
-        mass AS placed
-    FROM (
-        SELECT _steps.*, positive_mass, negative_mass, negative_square
-        FROM (FROM _tallied_steps UNION ALL BY NAME FROM _ranked_steps) AS _steps
-        JOIN _totals USING (id)
-        WHERE negative_mass > 0
-    ) AS _step
+        id, mass AS placed, _gini_gap(_steps) AS gap, unnest(_gini_step_pairs(_steps)),
+        _gini_moment_terms(_steps) AS plain, _gini_mirror(_steps) AS mirror
+    FROM _steps
 ),
 _moments AS (
-    FROM _totals LEFT JOIN (
-        SELECT id, sum(COLUMNS(* EXCLUDE (id, gap))), max(gap) AS ks FROM _terms GROUP BY id
-    ) USING (id)
-    WHERE _gini_check_steady((SELECT by_tally FROM _route) IS NOT false
-        OR negatives = 0 OR coalesce(placed, 0) = positives)
+    SELECT
+        id, sum(placed) AS placed, max(gap) AS ks,
+        sum(concordant) AS concordant, sum(discordant) AS discordant, sum(tied) AS tied,
+        if(sum(discordant) > sum(concordant), _gini_add_moments(mirrored), _gini_add_moments(plain))
+            AS _s,
+        _gini_add_moments(plain) AS _old
+    FROM (SELECT *, _gini_moment_terms(mirror) AS mirrored FROM _terms)
+    WHERE gap IS NOT NULL  -- Always. It stops DuckDB 2 from copying the terms into each sum.
+    GROUP BY id
 )
 SELECT
     segment, positives, negatives, missing,
     coalesce(COLUMNS(['concordant', 'discordant', 'tied']), 0),
     positive_mass, negative_mass, positive_square, negative_square,
-    unnest(_gini_spreads(_rated)), ks,
-    -- The moments about 0, for gini_frame/_tables/counting.py.
-    positive_square AS positive_s0, positive_s1, positive_s2,
-    negative_square AS negative_s0, negative_s1, negative_s2
-FROM (SELECT *, unnest(_gini_ratios(_moments)) FROM _moments) AS _rated;
+    _gini_spread(distance, positive_square, _s.positive_s1, _s.positive_s2) AS positive_spread,
+    _gini_spread(distance, negative_square, _s.negative_s1, _s.negative_s2) AS negative_spread,
+    ks,
+    -- The moments about 1, for gini_frame/_tables/counting.py.
+    positive_square AS positive_s0, negative_square AS negative_s0, _old.*
+FROM _totals LEFT JOIN (SELECT *, _gini_distance(_moments) AS distance FROM _moments) USING (id)
+WHERE _gini_check_steady(
+    (SELECT by_tally FROM _route) IS NOT false OR negatives = 0 OR coalesce(placed, 0) = positives);
+
+-- A table of `segment`, `ks` and the estimates `_e`, as gini_by shows it.
+CREATE OR REPLACE MACRO _gini_summaries(estimates, segments, higher) AS TABLE
+WITH _bounded AS (SELECT segment, ks, _gini_with_bounds(_e) AS _e FROM query_table(estimates))
+SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
+FROM (
+    SELECT unnest(segment), unnest(_e), ks
+    FROM (SELECT segment, ks, _gini_summary(_e) AS _e FROM _bounded)
+    WHERE _gini_is_riskier(higher) = (higher = 'riskier') AND _gini_check_segments(segments, [
+        'positives', 'negatives', 'missing', 'u', 'auc', 'auc_se', 'auc_lower', 'auc_upper',
+        'gini', 'gini_se', 'gini_lower', 'gini_upper', 'ks'
+    ])
+    ORDER BY segment ASC NULLS LAST
+);
 
 CREATE OR REPLACE MACRO gini_by(
     source, score, label, segments := [], level := 0.95, "interval" := 'auto',
@@ -191,25 +228,17 @@ WITH _totals AS (
     FROM _gini_sums_by(source, score, label, segments, higher, weight, frequency) AS _sums
 ),
 _rated AS (SELECT segment, ks, _gini_with_ratios(_e) AS _e FROM _totals),
-_estimated AS (SELECT segment, ks, _gini_estimates(_e) AS _e FROM _rated),
-_bounded AS (SELECT segment, ks, _gini_with_bounds(_e) AS _e FROM _estimated)
-SELECT COLUMNS(lambda _column: _column <> 'gini_frame key')
-FROM (
-    SELECT unnest(segment), unnest(_gini_summary(_e)), ks
-    FROM _bounded
-    WHERE _gini_is_riskier(higher) = (higher = 'riskier') AND _gini_check_segments(segments, [
-        'positives', 'negatives', 'missing', 'u', 'auc', 'auc_se', 'auc_lower', 'auc_upper',
-        'gini', 'gini_se', 'gini_lower', 'gini_upper', 'ks'
-    ])
-    ORDER BY segment ASC NULLS LAST
-);
+_estimated AS (SELECT segment, ks, _gini_estimates(_e) AS _e FROM _rated)
+FROM _gini_summaries('_estimated', segments, higher);
 COMMENT ON MACRO TABLE gini_by IS
     'The fields of gini_summary, and ks, for each value of a list of columns. It spills to disk.';
 
 CREATE OR REPLACE MACRO gini_curve(
     source, score, label, segments := [], higher := 'riskier', weight := NULL, frequency := NULL
 ) AS TABLE
-WITH _rows AS NOT MATERIALIZED (FROM _gini_rows(source, score, label, segments, weight, frequency)),
+WITH _rows AS NOT MATERIALIZED (
+    FROM _gini_rows(source, _gini_score(score), _gini_label(label), segments, weight, frequency)
+),
 _tally AS MATERIALIZED (FROM _gini_tally('_rows', true)),
 _totals AS MATERIALIZED (FROM _gini_totals('_tally')),
 _points AS (

@@ -108,12 +108,6 @@ def test_gini_curve_equals_curve(con, loans, score, options):
     )
 
 
-@pytest.mark.parametrize(("macro", "key"), [("gini_by", "gini"), ("gini_curve", "lift")])
-def test_a_segment_named_like_a_result_is_refused(con, loans, macro, key):
-    with pytest.raises(duckdb.Error, match=f'RENAME \\("{key}" AS'):
-        TableMacro(con).figures(loans.rename({"product": key}), "pd", "bad", by=[key], macro=macro)
-
-
 @pytest.mark.parametrize("sample", ["USING SAMPLE 4000 ROWS", "WHERE random() < 0.5"])
 def test_a_source_that_changes_between_reads_gives_no_wrong_figure(con, loans, sample):
     """DuckDB 1.4 reads such a source just once; later versions read it again, and are refused."""
@@ -144,29 +138,6 @@ def test_intervals_as_scores_and_keys(con, loans):
 def test_a_misspelt_segment_is_an_error(con, loans):
     with pytest.raises(duckdb.Error, match="prodcut"):
         TableMacro(con).figures(loans, "pd", "bad", by=["prodcut"])
-
-
-@pytest.mark.parametrize("macro", ["gini_by", "gini_curve"])
-def test_a_lone_segment_needs_no_list(con, loans, macro):
-    load(con, loans.rename({"product": "[a, b]"}))
-    lone, listed = (f"FROM {macro}('loans', grade, bad, {by})" for by in ("'[a, b]'", "['[a, b]']"))
-    assert_frame_equal(con.sql(lone).pl(), con.sql(listed).pl())
-
-
-@pytest.mark.parametrize("score", ["pd", "grade"])
-@pytest.mark.parametrize("macro", ["gini_by", "gini_curve"])
-def test_a_key_under_nocase_is_one_segment(con, loans, macro, score):
-    load(con, loans)
-    con.execute("""
-        CREATE OR REPLACE TABLE mixed AS SELECT * REPLACE (
-            if(loan_id % 2 = 0, upper(product), product)::VARCHAR COLLATE NOCASE AS product
-        ) FROM loans
-    """)
-    found, expected = (
-        con.sql(f"FROM {macro}('{table}', {score}, bad, 'product')").pl()
-        for table in ("mixed", "loans")
-    )
-    assert_frame_equal(found.with_columns(pl.col("product").str.to_lowercase()), expected)
 
 
 REMEDIES = [

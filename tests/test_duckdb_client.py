@@ -15,6 +15,9 @@ QUERIES = [
     f"SELECT {', '.join(f'{call} AS x{n}' for n, call in enumerate(MACRO_CALLS))} FROM loans",
     "FROM gini_by('loans', pd, bad, 'product')",
     "FROM gini_curve('loans', points, bad, ['product'], higher := 'safer')",
+    "FROM gini_bands('loans', pd, bad)",
+    "FROM gini_psi('loans', points, 'loans', 'product')",
+    "FROM gini_clustered('loans', pd, bad, loan_id // 20)",
 ]
 
 

@@ -15,7 +15,7 @@ from gini_frame import macros
 ROOT = Path(__file__).parents[1]
 RELEASED = gzip.decompress((ROOT / "tests" / "macros-0.1.0.sql.gz").read_bytes()).decode()
 AGGREGATES = [name for name in vars(gf.GiniNamespace) if not name.startswith("_")]
-TABLE_MACROS = ["by", "curve"]
+TABLE_MACROS = ["by", "curve", "bands", "psi", "clustered"]
 PUBLIC = {f"gini_{name}".removesuffix("_gini") for name in [*AGGREGATES, *TABLE_MACROS, "version"]}
 DEFINED = set(re.findall(r"CREATE OR REPLACE MACRO (\w+)", "".join(macros.sources().values())))
 QUERY = "SELECT gini(s, y) FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)"
@@ -146,10 +146,10 @@ def export_and_import(path, install):
 
 
 @pytest.mark.xfail(
-    duckdb.__version__.startswith("1.4"),
+    duckdb.__version__.startswith("1."),
     strict=True,
     raises=duckdb.ParserException,
-    reason='DuckDB 1.4 exports the parameter "interval" without its quotes',
+    reason='DuckDB 1.x exports the parameter "interval" without its quotes',
 )
 @each("install", STORE)
 def test_an_exported_database_can_be_imported(path, install):
