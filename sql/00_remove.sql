@@ -13,7 +13,8 @@ SET VARIABLE _gini_obstacle = (
         WHEN database_name <> 'temp'
             AND (database_name, schema_name) <> (current_database(), current_schema())
         THEN error(format(
-            'the macros are stored in {0}.{1}, on the search path; run USE {0}.{1} first',
+            'the macros are stored in {0}.{1}, which is on the search path; '
+            'run USE {0}.{1} first, or take it off the path',
             database_name, schema_name))
     END)
     FROM duckdb_functions()
@@ -37,6 +38,7 @@ DROP MACRO IF EXISTS _gini_not_empty;
 DROP MACRO IF EXISTS _gini_divergence;
 DROP MACRO IF EXISTS _gini_comparable;
 DROP MACRO IF EXISTS _gini_kind;
+DROP MACRO IF EXISTS _gini_is_cut;
 DROP MACRO IF EXISTS _gini_feature;
 DROP MACRO TABLE IF EXISTS gini_bands;
 DROP MACRO TABLE IF EXISTS _gini_band_sums;

@@ -14,14 +14,15 @@ _blocks AS (
         id, threshold AS risk, positives, negatives, positive_mass, negative_mass,
         row_number() OVER upwards AS nth,
         (sum(positive_mass + negative_mass) OVER upwards - (positive_mass + negative_mass) / 2)
-            / size AS middle
+            / size AS middle,
+        (positive_mass + negative_mass) / size AS share
     FROM _tally JOIN _sizes ON _tally.segment IS NOT DISTINCT FROM _sizes.segment
     WHERE threshold IS NOT NULL AND positive_mass + negative_mass > 0
     WINDOW upwards AS (PARTITION BY id ORDER BY threshold ASC ROWS UNBOUNDED PRECEDING)
     UNION ALL
     SELECT
         id, risk, class::DOUBLE, (NOT class)::DOUBLE, class::DOUBLE, (NOT class)::DOUBLE, nth,
-        (lower / size + share_not_higher) / 2
+        (lower / size + share_not_higher) / 2, 1 / size
     FROM (
         SELECT
             id, risk, class, dense_rank() OVER by_score AS nth,
@@ -43,7 +44,7 @@ _pieces AS (
         min(risk) AS min_score, max(risk) AS max_score,
         sum(COLUMNS(['positives', 'negatives', 'positive_mass', 'negative_mass'])),
         sum(CASE WHEN _gini_is_number(risk)
-            THEN try_cast(risk AS DOUBLE) * (positive_mass + negative_mass) END) AS score_sum
+            THEN try_cast(risk AS DOUBLE) * share END) AS score_sum
     FROM _blocks
     GROUP BY id, slice, piece
 ),
@@ -100,7 +101,7 @@ FROM (
         positive_mass / mass AS positive_rate,
         _gini_ratio(positive_mass, positive_total) / share AS lift,
         population, capture, capture / population AS cumulative_lift,
-        score_sum / mass AS mean_score,
+        nullif(score_sum / share, 'NaN') AS mean_score,
         abs(capture - fpr) AS ks
     FROM _rated
     WHERE _gini_is_riskier(higher) = (higher = 'riskier') AND _gini_check_segments(segments, [

@@ -4,6 +4,9 @@
 CREATE OR REPLACE MACRO _gini_feature(x) AS
     CASE WHEN typeof(x) = 'VARCHAR' THEN x ELSE _gini_score(x) END;
 
+-- Whether a score is cut at edges. If not, each value is a band.
+CREATE OR REPLACE MACRO _gini_is_cut(x, bins) AS typeof(x) <> 'VARCHAR' AND bins IS NOT NULL;
+
 -- Values can be compared if they are of one kind.
 CREATE OR REPLACE MACRO _gini_kind(x) AS CASE
     WHEN _gini_is_number(x) THEN 'a number'
@@ -52,7 +55,7 @@ _both AS NOT MATERIALIZED (
     SELECT false, _then.* REPLACE (_gini_comparable(risk, now) AS risk) FROM _then, _types
 ),
 _whole_baseline AS NOT MATERIALIZED (
-    SELECT * REPLACE (0 AS segment) FROM _both WHERE NOT is_now AND typeof(risk) <> 'VARCHAR'
+    SELECT * REPLACE (0 AS segment) FROM _both WHERE NOT is_now AND _gini_is_cut(risk, bins)
 ),
 -- The lowest score of each band but the lowest, ascending, and the plan of a search among them.
 _edges AS MATERIALIZED (
@@ -64,7 +67,7 @@ _edges AS MATERIALIZED (
 _cells AS (
     SELECT
         segment,
-        CASE WHEN typeof(risk) = 'VARCHAR' THEN risk END AS word,
+        CASE WHEN NOT _gini_is_cut(risk, bins) THEN risk END AS value,
         CASE WHEN risk IS NOT NULL THEN _gini_count_upto(edges, plan, risk) END AS band,
         sum(if(is_now, row_frequency, 0)) AS cases,
         sum(if(is_now, mass, 0)) AS mass_now,
@@ -73,7 +76,7 @@ _cells AS (
         sum(if(is_now, 0, mass * row_weight)) AS square_then
     FROM (SELECT *, row_frequency * row_weight AS mass FROM _both), _edges
     WHERE mass > 0
-    GROUP BY segment, word, band
+    GROUP BY segment, value, band
 ),
 -- p and q are a band's shares, now and in the baseline; n and n0 are the effective sizes.
 _shares AS (

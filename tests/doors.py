@@ -28,6 +28,8 @@ def quote(name):
 
 
 def literal(value):
+    if value is None:
+        return "NULL"
     return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else repr(value)
 
 

@@ -132,17 +132,26 @@ def test_views_over_the_released_macros_keep_their_figures(path, loans, install)
             assert_frame_equal(found, before[number], rel_tol=1e-10, abs_tol=0)
 
 
-def export_and_import(path, install):
+def export_and_import(path, install, before_export=None, before_import=None):
     with duckdb.connect(path) as con:
         install(con)
         con.execute("CREATE TABLE t AS FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)")
         con.execute("CREATE VIEW a AS SELECT gini(s, y) FROM t")
         con.execute("CREATE VIEW b AS SELECT gini FROM gini_by('t', s, y)")
     with duckdb.connect(path) as con:
+        if before_export:
+            before_export(con)
         con.execute(f"EXPORT DATABASE '{path.parent / 'export'}'")
     con = duckdb.connect()
+    if before_import:
+        before_import(con)
     con.execute(f"IMPORT DATABASE '{path.parent / 'export'}'").fetchall()
     return con
+
+
+def test_a_database_moves_without_its_macros(path):
+    con = export_and_import(path, STORE["install"], gf.uninstall, STORE["install"])
+    assert con.sql("FROM a, b").fetchall() == [(0.5, 0.5)]
 
 
 @pytest.mark.xfail(
