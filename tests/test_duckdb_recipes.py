@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pytest
+from doors import sample_of
 from polars.testing import assert_frame_equal
 
 import gini_frame as gf
@@ -58,7 +59,7 @@ def test_a_stored_baseline(names):
     for product, *figures in found.rows():
         rows = LOANS.filter(product=product)
         baseline = rows.filter(YEAR == 2023).select(gf.gini("pd", "bad")).item()
-        test = rows.filter(YEAR > 2023).select(gf.drop_test("pd", "bad", baseline)).item()
+        test = gf.reference.drop_test(sample_of(rows.filter(YEAR > 2023), "pd", "bad"), baseline)
         assert figures == pytest.approx(list(test.values()))
 
 
