@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import click
 import duckdb
@@ -17,14 +15,16 @@ import gini_frame as gf
 from gini_frame import macros
 from gini_frame_cli import page, terminal, writing
 from gini_frame_cli.extract import Extract, Request, open_reader
+from gini_frame_cli.messages import in_the_commands_terms
+from gini_frame_cli.options import PERIODS
 
 FINE, ALARM = 0, 1
 _NO_GINI = (
     "No segment has both classes with a score. If a blank label means no default, add "
-    "--negative ''. If the cells are formulas, open the workbook and save it."
+    "--negative ''."
 )
 _BAD_INPUT = (
-    *(gf.InputError, ImportError, OSError, EOFError, UnicodeError, BadZipFile, csv.Error),
+    *(gf.InputError, ImportError, OSError, UnicodeError),
     *(duckdb.Error, pl.exceptions.PolarsError),
 )
 
@@ -32,8 +32,10 @@ _BAD_INPUT = (
 def run(command: str, options: dict[str, Any]) -> int:
     try:
         return {"report": report, "check": check, "sql": sql, "demo": demo}[command](options)
+    except BrokenPipeError:
+        raise
     except _BAD_INPUT as error:
-        raise click.ClickException(_in_the_commands_terms(str(error))) from error
+        raise click.ClickException(in_the_commands_terms(error)) from error
 
 
 def report(options: dict[str, Any]) -> int:
@@ -44,6 +46,7 @@ def report(options: dict[str, Any]) -> int:
         writing.check_target(output, [file, baseline] if is_sample else [file])
         progress.step(f"reading {file}")
         extract = reader.extract(file)
+        options["every"] = _period(options["every"], extract)
         if baseline is not None:
             options["baseline"] = (
                 reader.sample(baseline, baseline_table) if is_sample else float(baseline)
@@ -52,8 +55,8 @@ def report(options: dict[str, Any]) -> int:
         result = gf.report(extract.rows, **extract.arguments, **options)
         if is_sample and result["baseline_gini"].is_null().all():
             raise gf.InputError(
-                f"'{baseline}' gives a Gini for none of the segments; "
-                "check that it has both classes, and spells the --by values alike"
+                f"'{baseline}' gives a Gini for none of the segments",
+                "check that it has both classes, and spells the --by values alike",
             )
         if result["gini"].is_null().all():
             extract.notes.append(_NO_GINI)
@@ -86,12 +89,16 @@ def check(options: dict[str, Any]) -> int:
 
 
 def sql(options: dict[str, Any]) -> int:
+    temporary, uninstall = options.pop("temporary"), options.pop("uninstall")
+    if temporary + uninstall + any(options.values()) > 1:
+        raise gf.InputError("--temporary and --uninstall take no other option", "give one alone")
     if not any(options.values()):
-        click.echo(macros.script().encode())
+        script = macros.uninstall_script() if uninstall else macros.script(temporary=temporary)
+        click.echo(script.encode())
         return FINE
     for name in ("dialect", "table", "score", "label"):
         if not options[name]:
-            raise gf.InputError(f"a portable SELECT needs --{name}; see gini-frame sql --help")
+            raise gf.InputError(f"a portable SELECT needs --{name}", "see gini-frame sql --help")
     types = options.pop("types")
     schema = {column: kind for column, _, kind in (entry.rpartition("=") for entry in types)}
     options["score"] = _one_score(options["score"], "sql")
@@ -100,7 +107,7 @@ def sql(options: dict[str, Any]) -> int:
     for column in filter(None, [*roles, *options["by"]]):
         if column not in schema:
             raise gf.InputError(
-                f"column '{column}' has no type; add one, as in --type {column}=int"
+                f"column '{column}' has no type", f"add one, as in --type {column}=int"
             )
     click.echo(gf.to_sql(**options, schema=schema))
     return FINE
@@ -143,19 +150,24 @@ def _write_report(
     writing.write(output, result, lambda: page.report_page(result, extract, settings))
 
 
-def _in_the_commands_terms(message: str) -> str:
-    line = message.strip().partition("\n")[0].partition(", as in data.rename")[0]
-    options = r"^(min_gini|min_positives|max_relative_drop|baseline|window|level|tolerance)\b"
-    return re.sub(options, lambda name: "--" + name[0].replace("_", "-"), line)
+def _period(every: str | None, extract: Extract) -> str:
+    """A quarter's loans must not be reported as those of its first month."""
+    shortest = extract.shortest_period
+    if every and PERIODS.index(every) < PERIODS.index(shortest):
+        raise gf.InputError(
+            f"time '{extract.arguments['time']}' gives only the {shortest}, not the {every}",
+            f"use --every {shortest}",
+        )
+    return every or max("month", shortest, key=PERIODS.index)
 
 
 def _one_score(scores: Sequence[str], command: str) -> str:
     if len(scores) > 1:
-        raise gf.InputError(f"{command} takes one --score; run it once for each")
+        raise gf.InputError(f"{command} takes one --score", "run it once for each")
     return scores[0]
 
 
 def _is_number(text: str) -> bool:
     if re.fullmatch(r"-?\d+(,\d+|(\.\d+)?%)", text):
-        raise gf.InputError(f"--baseline takes a Gini written as 0.45, not {text}")
+        raise gf.InputError(f"--baseline cannot be {text}", "write a Gini as 0.45")
     return pl.Series([text]).cast(pl.Float64, strict=False).item() is not None

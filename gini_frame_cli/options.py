@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +11,27 @@ from typing import Any
 import click
 
 Decorator = Callable[[Any], Any]
-DIALECTS = ("postgres", "spark", "databricks", "clickhouse", "snowflake", "bigquery", "trino")
+DIALECTS = (
+    *("postgres", "redshift", "duckdb", "spark", "databricks"),
+    *("clickhouse", "snowflake", "bigquery", "trino"),
+)
+PERIODS = ("day", "week", "month", "quarter", "half", "year")
+_LEAST_MEMORY = 100_000_000
+
+
+def _delimiter(text: str) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(mark) != 1 or mark in '"\r\n':
+        raise click.BadParameter("give one character other than a quote, or tab, or space")
+    return mark
+
+
+def _bytes(text: str) -> int:
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([MGT])(i?)B?", text, re.IGNORECASE)
+    unit = size and (1024 if size[3] else 1000) ** "  MGT".index(size[2].upper())
+    if not size or not unit or float(size[1]) * unit < _LEAST_MEMORY:
+        raise click.BadParameter("give a size of 100MB or more, such as 500MB or 4GB")
+    return int(float(size[1]) * unit)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -73,7 +94,7 @@ _reading = _together(
         "--missing",
         multiple=True,
         metavar="TEXT",
-        help="One more value that means missing, such as NR.",
+        help="One more value that means missing, such as NR or -999.",
     ),
     click.option(
         "--table", metavar="NAME", help="The table of a DuckDB file, or the sheet of a workbook."
@@ -82,12 +103,26 @@ _reading = _together(
         "--encoding", metavar="NAME", help="A text file's encoding if not UTF-8, such as cp1252."
     ),
     click.option(
+        "--delimiter",
+        type=_delimiter,
+        metavar="CHARACTER",
+        help="What parts the columns, if not commas, semicolons, tabs, bars or spaces.",
+    ),
+    click.option(
         "--decimal",
         type=click.Choice([".", ","]),
         help="The decimal mark, where the file leaves it open.",
     ),
     click.option(
-        "--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
+        "--date-format",
+        metavar="FORMAT",
+        help="How dates are written, such as %d/%m/%Y; or excel or sas for day numbers.",
+    ),
+    click.option(
+        "--memory-limit",
+        type=_bytes,
+        metavar="SIZE",
+        help="Spill rows to the temporary folder past this, such as 500MB.  [default: 80% of RAM]",
     ),
 )
 _output = click.option(
@@ -114,7 +149,8 @@ def cli() -> None:
       gini-frame check loans.parquet --score pd --label default --by month
       gini-frame sql > gini.sql
 
-    The exit status is 0 if all is well, 1 for an alert or a failed check, and 2 for bad input.
+    The exit status is 0 if all is well, 1 for an alert or a failed check, 2 for bad input,
+    and 3 or more if the command failed or was stopped.
     """
 
 
@@ -124,10 +160,8 @@ def cli() -> None:
 @click.option("--time", metavar="COLUMN", help="A date column, to report by period.")
 @click.option(
     "--every",
-    type=click.Choice(["month", "quarter", "year"]),
-    default="month",
-    show_default=True,
-    help="The period.",
+    type=click.Choice(PERIODS),
+    help="The period.  [default: month, or the quarter or year that --time holds]",
 )
 @click.option("--window", type=int, help="Pool this many periods in each row.")
 @click.option("--totals", type=click.Choice(["rollup", "cube"]), help="Add subtotals over --by.")
@@ -160,7 +194,8 @@ def cli() -> None:
 def report(**options: Any) -> int:
     """Gini, its interval and KS for each segment of FILE.
 
-    FILE is CSV or TSV (also .gz), Parquet (also a folder or a quoted glob), .xlsx or .duckdb.
+    FILE is delimited text (also .gz), Parquet (also a folder or a quoted glob), a workbook,
+    .sas7bdat, .dta or .duckdb.
 
     \b
     Examples:
@@ -197,6 +232,8 @@ def check(**options: Any) -> int:
 
 
 @cli.command()
+@click.option("--temporary", is_flag=True, help="Macros for one session, which change no file.")
+@click.option("--uninstall", is_flag=True, help="Print the script that removes the macros.")
 @click.option("--dialect", type=click.Choice(DIALECTS), help="Print a SELECT for this warehouse.")
 @click.option("--table", metavar="NAME", help="The table to select from, such as risk.loans.")
 @_columns(required=False)

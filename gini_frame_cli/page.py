@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -14,6 +15,7 @@ from typing import Any
 import polars as pl
 
 import gini_frame as gf
+from gini_frame.extras import require
 from gini_frame.results import key_columns
 from gini_frame_cli import terminal
 from gini_frame_cli.extract import Extract
@@ -29,6 +31,8 @@ th, td { padding: .2rem .55rem; text-align: right; white-space: nowrap }
 tr { border-bottom: 1px solid #eee }
 tr.alarm { background: #FBE3D3 }
 """
+_NOT_XML = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+_NOT_XML |= dict.fromkeys([0xFFFE, 0xFFFF], 0xFFFD)
 _METHOD = (
     "Every positive is compared with every negative, and a tie counts half. AUC is the share of "
     "pairs ranked rightly, and Gini is 2 AUC - 1. Errors are DeLong's and assume independent rows. "
@@ -65,7 +69,7 @@ def report_page(report: pl.DataFrame, extract: Extract, settings: Mapping[str, A
     used = (
         f"{name.replace('_', '-')}: {_listed(value)}"
         for name, value in settings.items()
-        if value is not None and value != () and name != "file"
+        if value is not None and value != () and name not in ("file", "memory_limit")
     )
     parts.append(_paragraph(f"Options: {'; '.join(used)}."))
     return _document("Gini report", settings["file"], parts)
@@ -100,9 +104,21 @@ def _image(name: str, make_chart: Callable[[], Any]) -> str:
         chart = make_chart()
     except gf.InputError as too_large:
         return _paragraph(f"{name} is not shown: {too_large}.")
-    chart.save(svg := StringIO(), format="svg")
-    encoded = b64encode(svg.getvalue().encode()).decode()
+    chart.save(spec := StringIO(), format="json")
+    svg = require("vl_convert", extra="plot").vegalite_to_svg(
+        _drawable(json.loads(spec.getvalue()))
+    )
+    encoded = b64encode(svg.encode()).decode()
     return f'<img alt="{name}" src="data:image/svg+xml;base64,{encoded}">'
+
+
+def _drawable(spec: Any) -> Any:
+    """The renderer aborts the process on a character that XML cannot hold."""
+    if isinstance(spec, dict):
+        return {_drawable(key): _drawable(value) for key, value in spec.items()}
+    if isinstance(spec, list):
+        return [_drawable(value) for value in spec]
+    return spec.translate(_NOT_XML) if isinstance(spec, str) else spec
 
 
 def _table(table: pl.DataFrame, decimals: int = 3) -> str:

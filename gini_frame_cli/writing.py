@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +16,9 @@ from gini_frame.extras import require
 from gini_frame_cli.files import paths_of
 
 _FORMATS = (".csv", ".parquet", ".json", ".xlsx", ".html")
-_MAX_SHEET_ROWS = 1_048_575
+_MAX_SHEET_ROWS, _MAX_CELL_LENGTH, _SHEET_DIGITS = 1_048_575, 32_767, 15
+# What XML cannot hold, and an underscore that would be taken for the start of its escape.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def check_target(output: Path | None, inputs: Sequence[str]) -> None:
@@ -23,14 +27,16 @@ def check_target(output: Path | None, inputs: Sequence[str]) -> None:
         return
     suffix = output.suffix.lower()
     if suffix not in _FORMATS:
-        raise InputError(f"cannot write '{output}'; end its name in one of {', '.join(_FORMATS)}")
+        raise InputError(
+            f"cannot write '{output}'", f"end its name in one of {', '.join(_FORMATS)}"
+        )
     if not output.parent.is_dir():
-        raise InputError(f"cannot write '{output}'; make the folder '{output.parent}' first")
+        raise InputError(f"cannot write '{output}'", f"make the folder '{output.parent}' first")
     for file in inputs:
         is_input = output.exists() and any(output.samefile(path) for path in paths_of(file))
-        joins_input = suffix == ".parquet" and Path(file).resolve() in output.resolve().parents
+        joins_input = Path(file).resolve() in output.resolve().parents
         if is_input or joins_input:
-            raise InputError(f"'{output}' is part of the input; write the result somewhere else")
+            raise InputError(f"'{output}' is part of the input", "write the result somewhere else")
     if suffix == ".xlsx":
         require("openpyxl", extra="excel")
     if suffix == ".html":
@@ -72,7 +78,7 @@ def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
 
 def _write_sheet(table: pl.DataFrame, path: Path) -> None:
     if table.height > _MAX_SHEET_ROWS:
-        raise InputError(f"{table.height:,} rows do not fit a sheet; write .csv or .parquet")
+        raise InputError(f"{table.height:,} rows do not fit a sheet", "write .csv or .parquet")
     openpyxl = require("openpyxl", extra="excel")
     cells = openpyxl.cell.cell
     book = openpyxl.Workbook(write_only=True)
@@ -81,15 +87,34 @@ def _write_sheet(table: pl.DataFrame, path: Path) -> None:
     for position, name in enumerate(table.columns, 1):
         sheet.column_dimensions[cells.get_column_letter(position)].width = max(len(name) + 2, 12)
 
-    def cell(value: object) -> object:
+    too_precise = {column.name for column in table if any(map(_is_too_precise, column))}
+
+    def cell(column: str, value: object) -> object:
+        if value is not None and column in too_precise:
+            value = str(value)
         if isinstance(value, datetime) and value.tzinfo:
             value = value.isoformat()  # A sheet has no time zones.
         if not isinstance(value, str):
             return value
-        text = cells.WriteOnlyCell(sheet, cells.ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        escaped = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        if len(escaped.encode("utf-16-le")) // 2 > _MAX_CELL_LENGTH:
+            raise InputError(
+                f"column '{column}' has text over a sheet's {_MAX_CELL_LENGTH:,} characters",
+                "write .csv or .parquet",
+            )
+        text = cells.WriteOnlyCell(sheet, escaped)
         text.data_type = "s"  # Text, even if it starts with "=".
         return text
 
-    for row in (table.columns, *table.iter_rows()):
-        sheet.append([cell(value) for value in row])
+    # Every cell is made first: a refusal part way would leave openpyxl's own temporary file.
+    rows = [list(map(cell, table.columns, row)) for row in (table.columns, *table.iter_rows())]
+    for row in rows:
+        sheet.append(row)
     book.save(path)
+
+
+def _is_too_precise(value: object) -> bool:
+    """A sheet would round it, and so make one key of several."""
+    if not isinstance(value, int | Decimal):
+        return False
+    return len(re.sub(r"\D", "", f"{Decimal(value):f}").strip("0")) > _SHEET_DIGITS

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 import gini_frame as gf
 
-pytest_plugins = ["servers"]
+pytest_plugins = ["command", "servers"]
 
 settings.register_profile(
     "seeded",

@@ -1,0 +1,246 @@
+"""What the command prints and writes, its exit status, and what it leaves behind."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import openpyxl
+import polars as pl
+import pytest
+from command import COLUMNS, SMALL
+from openpyxl.utils.escape import unescape
+from servers import need
+
+import gini_frame as gf
+
+
+def test_bad_arguments_get_one_clear_line(refused):
+    refused("report", "absent.csv", *COLUMNS, says="found no file")
+    refused("report", "absent.csv", says="Missing option '--score'")
+
+
+def test_the_baseline_has_its_own_table(run, refused, book):
+    with duckdb.connect("in.duckdb") as con:
+        con.execute("CREATE TABLE now AS FROM book; CREATE TABLE dev AS FROM book LIMIT 600")
+        con.execute("CREATE TABLE other AS SELECT * REPLACE ('x' AS region) FROM book")
+    command = ["report", "in.duckdb", "--table=now", *COLUMNS, "--baseline=in.duckdb"]
+    refused(*command, says="name one with --baseline-table")
+    refused(*command, "--baseline-table=other", says="none of the segments")
+    run(*command, "--baseline-table=dev", "-o", "out.parquet")
+    expected = gf.report(book.head(600), "pd", "default", by="region")["gini"].to_list()
+    assert pl.read_parquet("out.parquet")["baseline_gini"][:4].to_list() == pytest.approx(expected)
+
+
+def test_alerts_set_the_status_and_thin_segments_are_counted(run, loans):
+    loans.write_parquet("now.parquet")
+    loans.head(2000).write_csv("then.csv")
+    command = ["report", "now.parquet", "--score", "pd", "--label", "bad", "--by", "product"]
+    status, out, _ = run(*command, "--baseline", "then.csv", "--max-relative-drop", 0.9)
+    assert (status, out.splitlines()[-1]) == (0, "Alerts: 0 of 4 segments; 1 too thin to judge.")
+    status, out, _ = run(*command, "--min-gini", 0.9)
+    assert (status, out.count("ALERT")) == (1, 3)
+
+
+def test_check_with_claims(run, loans):
+    loans.write_parquet("in.parquet")
+    command = ["check", "in.parquet", "--score", "grade", "--label", "bad", "--by", "month"]
+    command += ["--grades", "A,B,C,D,E,F,G"]
+    assert run(*command)[0] == 0
+    claims = gf.report(loans, "grade", "bad", by="month").select(
+        Month=pl.col("month").dt.to_string("%b %Y"), AUC="auc"
+    )
+    claims.write_csv("legacy.csv", separator=";", decimal_comma=True)
+    assert run(*command, "--claimed", "legacy.csv")[0] == 0
+    claims.rename({"AUC": "Gini"}).write_csv("legacy.csv")
+    status, out, _ = run(*command, "--claimed", "legacy.csv", "-o", "check.html")
+    assert (status, out.count("AUC reported as Gini")) == (1, 33)
+
+
+def test_output_is_whole_or_absent_and_never_the_input(refused, book, tmp_path, monkeypatch):
+    book.write_csv("in.csv")
+    (tmp_path / "link.csv").symlink_to("in.csv")
+    refused("report", "in.csv", *COLUMNS, "-o", "link.csv", says="part of the input")
+
+    def fill_the_disk(table, path):
+        path.write_text("half")
+        raise OSError("No space left on device")
+
+    (tmp_path / "out.json").write_text("last month")
+    monkeypatch.setattr(pl.DataFrame, "write_json", fill_the_disk)
+    refused("report", "in.csv", *COLUMNS, "-o", "out.json", says="No space left")
+    assert (tmp_path / "out.json").read_text() == "last month"
+    assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "link.csv", "out.json"}
+
+
+@pytest.fixture
+def hostile(book, run):
+    names = {"NA": "<b>x</b>", "007": "=1+1"}
+    book.with_columns(pl.col("region").replace(names)).rename({"region": "=a\"b'"}).write_csv(
+        "in.csv"
+    )
+    return lambda output: run(
+        "report",
+        "in.csv",
+        *COLUMNS[:-1],
+        "=a\"b'",
+        "--min-gini",
+        0.9,
+        "--min-positives",
+        2,
+        "-o",
+        output,
+    )
+
+
+def test_text_stays_text_in_spreadsheets(hostile):
+    hostile("out.xlsx")
+    cells = openpyxl.load_workbook("out.xlsx").active["B"]
+    assert {cell.data_type for cell in cells} == {"s"}
+    assert {"=1+1", "=a\"b'"} <= {cell.value for cell in cells}
+    hostile("out.csv")
+    with open("out.csv", encoding="utf-8", newline="") as file:
+        assert {"'=1+1", "'=a\"b'"} <= {row[1] for row in csv.reader(file)}
+
+
+def test_the_page_in_a_browser(hostile, tmp_path):
+    need(browser := shutil.which("chromium"), "chromium")
+    hostile("out.html")
+    page = (tmp_path / "out.html").read_text("utf-8")
+    assert not re.search(r"<script|<link|https?:", page)
+    probe = """<script>onload = () => { document.title = JSON.stringify([
+        [...document.images].map(image => image.naturalWidth > 200),
+        [...document.querySelectorAll('h2')].map(heading => heading.textContent),
+        document.querySelectorAll('td b').length]) }</script>"""
+    (tmp_path / "probe.html").write_text(page + probe, "utf-8")
+    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    dom = subprocess.run(
+        [browser, *flags, (tmp_path / "probe.html").as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout
+    headings = [
+        "Alerts",
+        "Over time",
+        "ROC and CAP of pd",
+        "All segments",
+        "Rows left out",
+        "Method",
+    ]
+    assert json.loads(re.search("<title>(.*)</title>", dom)[1]) == [[True] * 4, headings, 0]
+    assert "<td>&lt;b&gt;x&lt;/b&gt;</td>" in dom
+
+
+def test_sql_prints_what_runs(run):
+    con = duckdb.connect()
+    con.execute(run("sql")[1]).fetchall()
+    con.execute("CREATE TABLE t AS FROM (VALUES (1, 0), (2, 1), (3, 0), (4, 1)) AS t(s, y)")
+    assert con.sql("SELECT gini(s, y) FROM t").fetchall() == [(0.5,)]
+    options = ["--table", "t", "--score", "s", "--label", "y", "--type", "s=int", "--type", "y=int"]
+    assert con.sql(run("sql", "--dialect", "postgres", *options)[1]).pl()["gini"].item() == 0.5
+
+
+def test_demo_shows_both_engines_and_finds_the_decay(run):
+    status, out, _ = run("demo")
+    months, _, alerts = out.partition("Quarters")
+    figures = re.findall(r"\d{4}-\d\d-01 +(\S+) +(\d\S+) \|", months)
+    assert (status, len(figures)) == (0, 33)
+    assert all(polars == duck for polars, duck in figures)
+    assert alerts.count("personal") >= 3
+
+
+def test_help_imports_no_engine():
+    command = [sys.executable, "-X", "importtime", "-m", "gini_frame_cli", "report", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Examples" in result.stdout
+    assert "click" in result.stderr
+    assert not re.search("polars|duckdb|pyarrow|narwhals", result.stderr)
+
+
+def test_sql_for_one_session_and_its_removal(run, refused):
+    macros = "SELECT DISTINCT database_name FROM duckdb_functions() WHERE function_name = 'gini'"
+    con = duckdb.connect()
+    con.execute(run("sql", "--temporary")[1]).fetchall()
+    assert con.sql(macros).fetchall() == [("temp",)]
+    con.execute(run("sql", "--uninstall")[1]).fetchall()
+    assert con.sql(macros).fetchall() == []
+    refused("sql", "--temporary", "--dialect=redshift", says="give one alone")
+
+
+def test_a_sheet_keeps_keys_whole(run, refused):
+    keys, names = [10**16 + 1, 10**16 + 2], ["a\uffff\x01", "_x0041_"]
+    pl.DataFrame({"s": 1, "y": 1, "k": keys, "n": names}).write_parquet("in.parquet")
+    run("report", "in.parquet", *SMALL, "--by=k", "--by=n", "-o", "out.xlsx")
+    rows = openpyxl.load_workbook("out.xlsx").active.iter_rows(2, max_col=2, values_only=True)
+    assert [(key, unescape(name)) for key, name in rows] == [
+        *zip(map(str, keys), names, strict=True)
+    ]
+    pl.DataFrame({"s": 1, "y": 1, "n": "x" * 40_000}).write_parquet("in.parquet")
+    refused("report", "in.parquet", *SMALL, "--by=n", "-o", "out.xlsx", says="32,767 characters")
+
+
+def start(*arguments, scratch, **streams):
+    command = [sys.executable, "-m", "gini_frame_cli", *map(str, arguments)]
+    return subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, **streams)
+
+
+def test_a_control_character_is_drawn(tmp_path):
+    pl.DataFrame({"s": [1, 2], "y": [0, 1], "k": "a\x01\uffff"}).write_csv(tmp_path / "in.csv")
+    options = [*SMALL, "--by=k", "-o", tmp_path / "out.html"]
+    assert start("report", tmp_path / "in.csv", *options, scratch=tmp_path).wait() == 0
+    assert "Heatmap" in (tmp_path / "out.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_stopped_command_leaves_nothing(tmp_path, name):
+    (scratch := tmp_path / "scratch").mkdir()
+    os.mkfifo(tmp_path / "in.csv")
+    number = signal.Signals[name]
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # A background job ignores SIGINT.
+    process = start("report", tmp_path / "in.csv", *SMALL, scratch=scratch, preexec_fn=heed)
+    with open(tmp_path / "in.csv", "w") as pipe:
+        print("s,y\n" + "1,0\n" * 100_000, file=pipe, flush=True)
+        assert [path for path in scratch.rglob("*") if path.is_file()]
+        process.send_signal(number)
+    assert process.wait() == 128 + number
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("fault", [pl.exceptions.PanicException, KeyError])
+def test_a_fault_is_no_alert(run, monkeypatch, fault):
+    def fail(*_, **__):
+        raise fault("unforeseen")
+
+    monkeypatch.setattr(gf, "example_loans", fail)
+    status, _, errors = run("demo")
+    assert (status, "unforeseen" in errors) == (3, True)
+
+
+def test_a_closed_pipe_is_no_alert(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert start("--help", scratch=tmp_path, stdout=writer).wait() == 141
+    os.close(writer)
+
+
+def test_the_memory_limit_reaches_duckdb(run, monkeypatch):
+    limits, report = [], gf.report
+
+    def watched(rows, **arguments):
+        limits.extend(rows.project("current_setting('memory_limit')").fetchall())
+        return report(rows, **arguments)
+
+    monkeypatch.setattr(gf, "report", watched)
+    Path("in.csv").write_text("s,y\n1,0\n")
+    assert run("report", "in.csv", *SMALL, "--memory-limit=200MiB")[0] == 0
+    assert limits == [("200.0 MiB",)]
