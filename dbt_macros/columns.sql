@@ -48,7 +48,7 @@
   {% set found = name if columns is none else gini_frame.find_column(name, columns) %}
   {% if not found and (table is string and not gini_frame.relation_behind(table) or table.is_cte) %}
     {% do gini_frame.refuse("dbt cannot look up column '%s' of %s" % (name, table),
-      "give each column in types, as in types={'%s': 'double'}, or use a view" % name) %}
+      "give each column in types, as in types={'%s': 'double'}" % name) %}
   {% elif not found %}
     {% do gini_frame.refuse("%s has no column '%s'" % (table, name),
       'name one of ' ~ columns | join(', ') if columns else 'build it first') %}
