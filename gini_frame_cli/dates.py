@@ -63,6 +63,14 @@ def dates(cells: Cells, date_format: str | None) -> tuple[str, str]:
     return exact if differs.fetchall() else quick, period
 
 
+def local_time(column: str, zone: str) -> str:
+    """What clocks in `zone` showed. Arrow allows an offset such as +05:30, which DuckDB does not."""
+    if offset := re.fullmatch(r"([-+])(\d\d):?(\d\d)", zone):
+        minutes = 60 * int(offset[2]) + int(offset[3])
+        return f"timezone('UTC', {column}) {offset[1]} to_minutes({minutes})"
+    return f"timezone({literal(zone)}, {column})"
+
+
 def _spelling(seen: Cells, date_format: str | None) -> tuple[Spelling, str]:
     if date_format in DAY_NUMBERS:
         return _fitting(seen, [partial(_day_number, DAY_NUMBERS[date_format])])[0], "day"

@@ -15,14 +15,13 @@ from gini_frame import InputError
 from gini_frame.typing import Data
 from gini_frame_cli import files, values
 from gini_frame_cli.cells import MISSING, Cells, Sentinels
-from gini_frame_cli.dates import dates
+from gini_frame_cli.dates import dates, local_time
 from gini_frame_cli.source import (
     NoSuchColumnError,
     Reading,
     Rows,
     Source,
     identifier,
-    literal,
     store,
 )
 
@@ -173,7 +172,7 @@ class Reader:
         for alias, kind, name in zip(rows.columns, rows.types, names, strict=True):
             if kind.id == "timestamp with time zone" and name in self.request.columns("time", "by"):
                 zone = source.zones.get(alias) or self._setting("TimeZone")
-                rows = rows.project(f"* REPLACE (timezone({literal(zone)}, {alias}) AS {alias})")
+                rows = rows.project(f"* REPLACE ({local_time(alias, zone)} AS {alias})")
                 self._note(f"Column '{name}' is read in the time zone {zone}.")
         return rows
 

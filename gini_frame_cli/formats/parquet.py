@@ -55,7 +55,7 @@ def read(paths: Sequence[Path], reading: Reading) -> Source:
         if schema := next((schema for schema in schemas if name in schema.names), None):
             column = _as_period(column, name, schema)
             if zone := getattr(schema.types[schema.names.index(name)], "tz", None):
-                zones[f"c{order}"] = re.sub(r"^(?=[-+])", "GMT", zone)
+                zones[f"c{order}"] = zone
         columns.append(column)
 
     query = f"SELECT {numbered(columns)} FROM {scan}) AS stored"
