@@ -64,7 +64,7 @@ def dates(cells: Cells, date_format: str | None) -> tuple[str, str]:
 
 
 def local_time(column: str, zone: str) -> str:
-    """What clocks in `zone` showed. Arrow allows an offset such as +05:30, which DuckDB does not."""
+    """What clocks in `zone` showed. Arrow allows an offset such as +05:30; DuckDB does not."""
     if offset := re.fullmatch(r"([-+])(\d\d):?(\d\d)", zone):
         minutes = 60 * int(offset[2]) + int(offset[3])
         return f"timezone('UTC', {column}) {offset[1]} to_minutes({minutes})"
