@@ -52,7 +52,7 @@ DROP MACRO IF EXISTS _gini_check_steady;
 DROP MACRO TABLE IF EXISTS _gini_ladder;
 DROP MACRO TABLE IF EXISTS _gini_totals;
 DROP MACRO TABLE IF EXISTS _gini_tally;
-DROP MACRO IF EXISTS _gini_sum_where;
+DROP MACRO IF EXISTS _gini_either;
 DROP MACRO TABLE IF EXISTS _gini_rows;
 DROP MACRO IF EXISTS _gini_keys;
 DROP MACRO IF EXISTS _gini_key;
@@ -202,4 +202,5 @@ DROP MACRO IF EXISTS _gini_release;
 
 -- Only 0.1.0 has these.
 DROP MACRO TABLE IF EXISTS _gini_running_tally;
+DROP MACRO IF EXISTS _gini_sum_where;
 DROP MACRO IF EXISTS _gini_paired_test;

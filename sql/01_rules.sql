@@ -146,7 +146,7 @@ CREATE OR REPLACE MACRO _gini_flag(name, x) AS
 
 -- A list of column names, or a lone one, as a list.
 CREATE OR REPLACE MACRO _gini_names(names) AS
-    if(typeof(names) = 'VARCHAR', [names::VARCHAR], try_cast(names AS VARCHAR[]));
+    CASE WHEN typeof(names) = 'VARCHAR' THEN [names::VARCHAR] ELSE try_cast(names AS VARCHAR[]) END;
 
 -- True, unless a segment column is named like one of `results`.
 CREATE OR REPLACE MACRO _gini_check_segments(names, results) AS list_bool_and(list_transform(

@@ -9,7 +9,7 @@ END;
 
 -- A struct cannot be empty, so without segments a constant stands in.
 CREATE OR REPLACE MACRO _gini_keys(segments) AS
-    if(len(_gini_names(segments)) > 0, _gini_names(segments), ['gini_frame key']);
+    CASE WHEN len(segments) > 0 THEN _gini_names(segments) ELSE ['gini_frame key'] END;
 
 -- The source's rows, with the segment columns packed into one struct. `class` is NULL for a row
 -- that takes no part. The odd names keep the values apart from the segment columns.
@@ -40,26 +40,40 @@ FROM (
     )
 );
 
--- The sum of `amount` where `keep` holds; without weights that is `unweighted`, a cheaper count.
-CREATE OR REPLACE MACRO _gini_sum_where(keep, amount, weighting, unweighted) AS
-    if(_gini_is_given(any_value(weighting)), sum(if(keep, amount, 0)), unweighted)::DOUBLE;
+-- Without weights a count is cheaper. The type decides, so the other aggregate is never computed.
+CREATE OR REPLACE MACRO _gini_either(weighting, summed, counted) AS
+    CASE WHEN _gini_is_given(weighting) THEN summed ELSE counted::DOUBLE END;
 
 -- Sums over `all_rows`, per segment and, if `by_score`, per score.
 CREATE OR REPLACE MACRO _gini_tally(all_rows, by_score) AS TABLE
 SELECT
-    segment,
-    if(by_score, risk, NULL) AS threshold,
-    _gini_sum_where(class, row_frequency, weighting,
-        coalesce(count_if(class), 0)::BIGINT) AS positives,
-    _gini_sum_where(NOT class, row_frequency, weighting, count(class) - positives) AS negatives,
-    _gini_sum_where(class IS NULL, _gini_if_missing(row_weight, row_frequency), weighting,
-        count(*) - count(class)) AS missing,
-    _gini_sum_where(class, row_mass, weighting, positives) AS positive_mass,
-    _gini_sum_where(class, row_mass * row_weight, weighting, positives) AS positive_square,
-    _gini_sum_where(NOT class, row_mass, weighting, negatives) AS negative_mass,
-    _gini_sum_where(NOT class, row_mass * row_weight, weighting, negatives) AS negative_square
-FROM (SELECT *, row_frequency * row_weight AS row_mass FROM query_table(all_rows))
-GROUP BY segment, threshold;
+    segment, threshold,
+    _gini_either(weighting, positives, positive_rows) AS positives,
+    _gini_either(weighting, negatives, negative_rows) AS negatives,
+    _gini_either(weighting, missing, missing_rows) AS missing,
+    _gini_either(weighting, positive_mass, positive_rows) AS positive_mass,
+    _gini_either(weighting, positive_square, positive_rows) AS positive_square,
+    _gini_either(weighting, negative_mass, negative_rows) AS negative_mass,
+    _gini_either(weighting, negative_square, negative_rows) AS negative_square
+FROM (
+    SELECT
+        segment,
+        CASE WHEN by_score THEN risk END AS threshold,
+        any_value(weighting) AS weighting,
+        coalesce(count_if(class), 0)::BIGINT AS positive_rows,
+        count(class) - positive_rows AS negative_rows,
+        count(*) - count(class) AS missing_rows,
+        sum(CASE WHEN class THEN row_frequency ELSE 0 END) AS positives,
+        sum(CASE WHEN NOT class THEN row_frequency ELSE 0 END) AS negatives,
+        sum(CASE WHEN class IS NULL THEN _gini_if_missing(row_weight, row_frequency) ELSE 0 END)
+            AS missing,
+        sum(CASE WHEN class THEN row_mass ELSE 0 END) AS positive_mass,
+        sum(CASE WHEN class THEN row_mass * row_weight ELSE 0 END) AS positive_square,
+        sum(CASE WHEN NOT class THEN row_mass ELSE 0 END) AS negative_mass,
+        sum(CASE WHEN NOT class THEN row_mass * row_weight ELSE 0 END) AS negative_square
+    FROM (SELECT *, row_frequency * row_weight AS row_mass FROM query_table(all_rows))
+    GROUP BY segment, threshold
+);
 
 -- Each segment's totals, and an id: partitioning a window by an integer
 -- is nearly three times as fast as by a struct.

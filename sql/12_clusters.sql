@@ -77,7 +77,8 @@ _pulls AS (
         id, class, row_cluster, cases, mass,
         if(class, _s.positive_mass, _s.negative_mass) AS own_mass,
         if(class, _s.negative_mass, _s.positive_mass) AS other_mass,
-        if(higher = 'riskier', 1, -1) * if(class, lead_over_negatives, -lead_over_positives) AS lead,
+        if(class, lead_over_negatives, -lead_over_positives) * if(higher = 'riskier', 1, -1)
+            AS lead,
         mass / own_mass * (_gini_ratio(lead, other_mass) - _s.gini) / 2 AS pull
     FROM _leads JOIN _sums USING (id)
 ),
