@@ -62,7 +62,7 @@ gini_scaled AS (
 ),
 gini_adjusted AS (
   SELECT *, CASE WHEN p IS NOT NULL THEN
-    LEAST(MAX(scaled) OVER (ORDER BY p, scaled DESC ROWS UNBOUNDED PRECEDING), 1) END AS p_adjusted
+    LEAST(MAX(scaled) OVER (ORDER BY p ASC, scaled DESC ROWS UNBOUNDED PRECEDING), 1) END AS p_adjusted
   FROM gini_scaled
 ),
 gini_reasons AS (

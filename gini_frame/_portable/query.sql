@@ -1,9 +1,9 @@
 {# The plain query, for `to_sql`, dbt and the auditor. `evidence` adds what dbt's tests judge by. #}
-{% macro plain_query(source, columns, inputs, keys, partition, higher, bigint, evidence) -%}
-{%- set down, up = ('DESC', 'ASC') if higher == 'riskier' else ('ASC', 'DESC') -%}
+{% macro plain_query(source, columns, inputs, keys, partition, higher, weighted, bigint, evidence) -%}
 {%- set by %}{% for key in keys %}key_{{ loop.index }}, {% endfor %}{% endset -%}
 {%- set segment = 'PARTITION BY ' ~ partition | join(', ') if keys else '' -%}
-{%- set ordered = (segment ~ ' ORDER BY score') | trim -%}
+{%- set asc, desc = (segment ~ ' ORDER BY score ASC') | trim, (segment ~ ' ORDER BY score DESC') | trim -%}
+{%- set down, up = (desc, asc) if higher == 'riskier' else (asc, desc) -%}
 WITH gini_source AS (SELECT {{ columns | join(', ') }} FROM {{ source }}),
 -- NaN becomes null. A row stands for as many cases as its frequency, each of its weight.
 gini_inputs AS (
@@ -40,10 +40,10 @@ gini_tally AS (
 -- The mass of each class that is at least as risky as a score, at least as safe, and in all.
 gini_ladder AS (
   SELECT *, {%- for c in ('pos', 'neg') %}
-    SUM({{ c }}_mass) OVER ({{ ordered }} {{ down }} ROWS UNBOUNDED PRECEDING) AS {{ c }}_riskier,
-    SUM({{ c }}_mass) OVER ({{ ordered }} {{ up }} ROWS UNBOUNDED PRECEDING) AS {{ c }}_safer,
-    NULLIF(SUM({{ c }}_mass) OVER ({{ segment }}), 0) AS {{ c }}_total{{ ',' if loop.first }}
-    {%- endfor %}
+    SUM({{ c }}_mass) OVER ({{ down }} ROWS UNBOUNDED PRECEDING) AS {{ c }}_riskier,
+    {% if weighted %}SUM({{ c }}_mass) OVER ({{ up }} ROWS UNBOUNDED PRECEDING){% else %}{# Counts subtract exactly, which saves a sort. -#}
+    SUM({{ c }}_mass) OVER ({{ segment }}) - SUM({{ c }}_mass) OVER ({{ down }} ROWS UNBOUNDED PRECEDING) + {{ c }}_mass{% endif %} AS {{ c }}_safer,
+    NULLIF(SUM({{ c }}_mass) OVER ({{ segment }}), 0) AS {{ c }}_total{{ ',' if loop.first }}{% endfor %}
   FROM gini_tally
 ),
 -- For one case, the share of its pairs ranked right (its placement) and wrong. A tie is half each.

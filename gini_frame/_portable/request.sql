@@ -39,7 +39,8 @@
   {%- endfor -%}
 
   {{- gini_frame.plain_query(source, columns | unique(case_sensitive=true) | list, inputs, keys,
-    partition, higher, 'Nullable(Int64)' if dialect == 'clickhouse' else 'BIGINT', evidence) -}}
+    partition, higher, roles.weight is not none,
+    'Nullable(Int64)' if dialect == 'clickhouse' else 'BIGINT', evidence) -}}
 {%- endmacro %}
 
 
