@@ -15,6 +15,7 @@ SHEET_ERRORS = frozenset(
 )
 MISSING = SHEET_ERRORS | {"", "na", "n/a", "nan", "null", "none", "<na>", ".", "-"}
 MAX_CATEGORIES = 1000
+_PADDING = " \t\u00a0\0"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Cells:
 
     @property
     def trimmed(self) -> str:
-        return f"trim(coalesce({self.alias}::VARCHAR, ''), {literal(' ' + chr(9) + chr(160))})"
+        return f"trim(coalesce({self.alias}::VARCHAR, ''), {literal(_PADDING)})"
 
     @property
     def text(self) -> str:

@@ -31,6 +31,7 @@ SAVED = {
     "mixed-line-ends": lambda book: book.write_csv().replace("\n", "\r\n  \n", 5),
     "header": lambda book: book.rename({"pd": " PD ", "default": "Default"}).write_csv(),
     "padding": lambda book: book.write_csv().replace(",", " , "),
+    "nul-padding": lambda book: book.write_csv().replace("007,", "007\0,", 5),
     "true-false": lambda book: book.cast({"default": bool}).write_csv().replace("true", "TRUE"),
     "na": lambda book: book.write_csv(null_value="NA"),
     "excel-na": lambda book: book.write_csv(null_value="#N/A"),
