@@ -3,22 +3,13 @@
 Importing the package registers the Polars namespace `.gini`.
 """
 
-from gini_frame import plot, reference
+from gini_frame import macros, metrics, plot, reference, results
 from gini_frame._core.errors import InputError
-from gini_frame._expr.functions import (
-    auc,
-    capture,
-    compare,
-    drop_test,
-    gini,
-    ks,
-    normalized,
-    pairs,
-    partial_auc,
-    summary,
-    u,
-    u_test,
-)
+from gini_frame._expr.measures import auc, capture, gini, ks, normalized, pairs, partial_auc, u
+from gini_frame._expr.uncertainty import compare, drop_test, summary, u_test
+from gini_frame._tables.drift import psi
+from gini_frame._tables.ordinal import somers
+from gini_frame._tables.screening import screen
 from gini_frame._expr.namespace import GiniNamespace
 from gini_frame._portable.query import to_sql
 from gini_frame._tables.attribution import decompose, explain
@@ -28,10 +19,19 @@ from gini_frame._tables.report import report
 from gini_frame.example import example_loans
 from gini_frame.macros import install, uninstall
 
+__version__ = "0.2.0"
+
 __all__ = [
     "GiniNamespace",
     "InputError",
     "auc",
+    "__version__",
+    "macros",
+    "metrics",
+    "psi",
+    "results",
+    "screen",
+    "somers",
     "bands",
     "capture",
     "check",

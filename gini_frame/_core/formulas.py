@@ -1,72 +1,123 @@
-"""From a segment's sums to its U, AUC, Gini and DeLong error.
+"""From the steps of a ROC curve to a segment's sums. docs/methods.md derives the terms.
 
-Every engine reduces its rows to the same sums, which docs/methods.md defines. The formulas take
-Polars or Narwhals as `lib`, and `sums`, which looks a sum up by its name.
+A step is a positive, or a block of tied ones, with how much is ahead of it: `above` counts what is
+riskier, and `upto` what is at least as risky. The terms are plain arithmetic, so they serve NumPy
+arrays, Polars lists and Narwhals columns alike. Each looks its inputs up by name through `get`.
+`sql/03_formulas.sql` states the same for the macros.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
-from gini_frame._core.rules import AnyExpr
-
-Expr = TypeVar("Expr", bound=AnyExpr)
-Sums: TypeAlias = Callable[[str], AnyExpr]
+Get: TypeAlias = Callable[[str], Any]
+Terms: TypeAlias = dict[str, Any]
 
 CLASSES = ("positive", "negative")
 COUNTS = ("positives", "negatives", "missing")
 PAIRS = ("concordant", "discordant", "tied")
-MOMENTS = tuple(f"{side}_{s}" for side in CLASSES for s in ("mass", "s0", "s1", "s2"))
-SUMS = (*COUNTS, *PAIRS, *MOMENTS, "ks")
+
+
+def of_each_class(*amounts: str) -> tuple[str, ...]:
+    """The names of those sums: "cases" are `positives` and `negatives`, "mass" `positive_mass`..."""
+    return tuple(of_class(side, amount) for amount in amounts for side in CLASSES)
+
+
+def of_class(side: str, amount: str) -> str:
+    return f"{side}s" if amount == "cases" else f"{side}_{amount}"
+
+
+AMOUNTS = ("cases", "mass", "square")
+SUMS = (*of_each_class(*AMOUNTS, "spread"), *PAIRS, "ks")
+"""All that the estimates need of a segment. A class's spread is Σ square · (placement - AUC)²."""
 
 ROUNDING = 1e-12
 """A share, difference or error under this is Float64 rounding, and counts as zero."""
 
 
-def nonzero(lib: Any, divisor: Expr) -> Expr:
-    """Null in place of zero, so that a ratio is null and never NaN, infinite or an error."""
-    result: Expr = lib.when(divisor > 0).then(divisor)
-    return result
+def pair_counts(all_pairs: Any, above: Any, upto: Any) -> Terms:
+    """Given Σ mass · negatives above, and Σ mass · negatives upto, over the steps."""
+    concordant = (all_pairs - upto).clip(0)  # Weights can round below zero.
+    return {"concordant": concordant, "discordant": above, "tied": upto - above}
 
 
-def ratios(lib: Any, sums: Sums) -> dict[str, AnyExpr]:
-    """U, AUC and Gini. `miss` is 1 - AUC, with its digits intact when the AUC is close to 1."""
-    concordant, discordant, tied = map(sums, PAIRS)
-    pairs = concordant + discordant + tied
-    u, divisor = concordant + tied / 2, nonzero(lib, pairs)
+def gaps(get: Get) -> tuple[Any, Any]:
+    """TPR - FPR peaks at the end of a step, and FPR - TPR at the start of one. KS is the largest."""
+    return get("tpr_upto") - get("fpr_upto"), get("fpr_above") - get("tpr_above")
+
+
+def nearer_end(get: Get) -> Any:
+    """Whether a case's share of misses, 1 - placement, is on average nearer to 1 than to 0.
+
+    Moments are taken about that `end`; about the other, their digits would cancel.
+    """
+    return get("discordant") > get("concordant")
+
+
+def from_end(get: Get, end: Any) -> Terms:
+    """A step's share of misses, and the negatives' squares ahead of it, measured from `end`."""
+    shift = get("negative_square") * end
     return {
-        "u": lib.when(pairs > 0).then(u),
-        "auc": u / divisor,
-        "gini": (concordant - discordant) / divisor,
-        "miss": (discordant + tied / 2) / divisor,
+        "miss": (get("fpr_above") + get("fpr_upto")) * 0.5 - end,
+        "ahead_above": get("square_above") - shift,
+        "ahead_upto": get("square_upto") - shift,
     }
 
 
-def effective_size(lib: Any, sums: Sums, side: str) -> AnyExpr:
-    return sums(f"{side}_mass") * sums(f"{side}_mass") / nonzero(lib, sums(f"{side}_s0"))
+def moment_terms(get: Get, end: Any) -> tuple[Terms, Terms]:
+    """The terms to add up by the steps' squares, and those to average by their masses.
+
+    The negatives' moments follow from the positives' steps, so negatives are never placed.
+    """
+    miss, above, upto = get("miss"), get("ahead_above"), get("ahead_upto")
+    start, finish, whole = get("tpr_above"), get("tpr_upto"), 4 - 4 * end
+    second = above * (whole - start * 3 - finish) + upto * (whole - start - finish * 3)
+    return (
+        {"positive_s1": miss, "positive_s2": miss * miss},
+        {"negative_s1": (above + upto) * 0.5, "negative_s2": second * 0.25},
+    )
 
 
-def standard_error(lib: Any, sums: Sums, spread: Callable[[str], AnyExpr]) -> AnyExpr:
-    """DeLong's error, given each class's `spread`: Σ square · (placement - mean)²."""
+def spreads(get: Get, end: Any) -> Terms:
+    """Each class's spread, from its moments about `end`. It is not a number without pairs."""
+    concordant, discordant, tied = map(get, PAIRS)
+    misses = discordant * (1 - end) - concordant * end + tied * (0.5 - end)
+    mean = misses / (concordant + discordant + tied)
 
-    def variance(side: str) -> AnyExpr:
-        mass, s0 = sums(f"{side}_mass"), sums(f"{side}_s0")
-        return lib.when(sums(f"{side}s") >= 2).then(spread(side) / nonzero(lib, mass * mass - s0))
+    def spread(side: str) -> Any:
+        square, s1, s2 = (get(f"{side}_{name}") for name in ("square", "s1", "s2"))
+        return (s2 - mean * (2 * s1 - mean * square)).clip(0)
 
-    return (variance("positive") + variance("negative")).sqrt()
+    return {f"{side}_spread": spread(side) for side in CLASSES}
 
 
-def auc_error(lib: Any, sums: Sums) -> AnyExpr:
-    """DeLong's error of the AUC, from the moments of the placements. It needs `ratios`."""
-    miss = sums("miss")
+def cluster_terms(get: Get) -> Terms:
+    """What one cluster adds to its segment's sums.
 
-    def spread(side: str) -> AnyExpr:
-        s0, s1, s2 = (sums(f"{side}_{s}") for s in ("s0", "s1", "s2"))
-        return (s2 - miss * (2 * s1 - miss * s0)).clip(0)
+    `get` gives each class's cases, mass and `excess`, Σ mass · (placement - mean), in the cluster.
+    """
+    terms = {"cross": get("positive_excess") * get("negative_excess")}
+    for side in CLASSES:
+        mass, excess = get(f"{side}_mass"), get(f"{side}_excess")
+        cases = get(f"{side}s")
+        unit = mass / cases.clip(1)
+        terms |= {
+            f"{side}_clusters": cases.clip(0, 1),
+            f"{side}_unit": unit,
+            f"{side}_unit_square": unit * unit,
+            f"{side}_cluster_square": mass * mass,
+            f"{side}_cluster_spread": excess * excess,
+        }
+    return terms
 
-    # The error is zero exactly when all pairs are of one kind, which rounding must not blur.
-    concordant, discordant, tied = map(sums, PAIRS)
-    commonest = lib.max_horizontal(concordant, discordant, tied)
-    is_mixed = commonest < (1 - ROUNDING) * (concordant + discordant + tied)
-    return standard_error(lib, sums, spread) * lib.when(is_mixed).then(1.0).otherwise(0.0)
+
+def slice_of(share: Any, count: int, floor: Callable[[Any], Any]) -> Any:
+    """In which of `count` equal slices, from 0, a share lies.
+
+    A share on an edge must fall the same way however the sums were rounded.
+    """
+    return floor(share * count - SLICE_SLACK).clip(0, count - 1)
+
+
+SLICE_SLACK = 1e-9

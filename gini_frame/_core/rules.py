@@ -1,114 +1,127 @@
-"""The rules for values and options, for every engine that is driven from Python.
+"""The rules for values, for every engine that is driven from Python.
 
-Polars and Narwhals spell these expressions alike, so each rule takes either library as `lib`.
+Polars and Narwhals spell these expressions alike, so a rule takes either library as `lib`.
 `sql/01_rules.sql` states the same rules for the macros.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from numbers import Integral, Real
 from operator import or_
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
-from gini_frame._core.errors import InputError as InputError
+from gini_frame._core import remedies
+from gini_frame._core.errors import InputError
+from gini_frame._core.inputs import SCORES, Role
+from gini_frame._core.remedies import Library
 
-Column: TypeAlias = str | pl.Expr
-Higher: TypeAlias = Literal["riskier", "safer"]
-Interval: TypeAlias = Literal["auto", "delong"]
-Role: TypeAlias = Literal[
-    "score", "other", "label", "outcome", "weight", "frequency", "baseline_gini"
-]
 AnyExpr: TypeAlias = Any
 """A Polars or a Narwhals expression: the two share their methods, but no base class."""
+Columns: TypeAlias = Mapping[Role, AnyExpr]
 
 MAX_CASES = 9e15  # Float64 counts exactly up to 2**53.
-TOO_MANY_CASES = ("frequency must add up to at most 9e15, not ", "; pass amounts as weight")
-SCORES = ("score", "other")
-OPTIONAL = ("weight", "frequency")
+TOO_MANY_CASES = ("frequency must add up to at most 9e15, not ", "pass amounts as weight")
+CONTINUOUS = "for an amount, such as a loss, use gf.normalized; gf.somers takes ordered classes"
 
 
 @dataclass(frozen=True)
 class ValueRule:
     is_broken: Callable[[AnyExpr], AnyExpr]
     demand: str
-    remedy: str
+    remedy: str = "correct it or make it null"
 
 
 VALUE_RULES: dict[Role, ValueRule] = {
-    "label": ValueRule(
-        lambda label: (label != 0) & (label != 1), "0 or 1", "write a test, as in pl.col('{}') == 1"
-    ),
+    "label": ValueRule(lambda label: (label != 0) & (label != 1), "0 or 1", CONTINUOUS),
     # The bounds keep squared sums of weights inside Float64.
     "weight": ValueRule(
         lambda weight: (weight != 0) & ((weight < 1e-100) | (weight > 1e100)),
         "0 or from 1e-100 to 1e100",
-        "correct it or make it null",
     ),
     "frequency": ValueRule(
-        lambda count: count != count.clip(0, MAX_CASES).floor(),
+        lambda count: (count < 0) | (count > MAX_CASES) | (count != count.floor()),
         "a whole number from 0 to 9e15",
         "pass amounts as weight",
     ),
-    "outcome": ValueRule(
-        lambda outcome: outcome.abs() > 1e100, "from -1e100 to 1e100", "correct it or make it null"
-    ),
+    "outcome": ValueRule(lambda outcome: outcome.abs() > 1e100, "from -1e100 to 1e100"),
     "baseline_gini": ValueRule(lambda gini: gini.abs() > 1, "from -1 to 1", "write 0.45 for 45%"),
 }
 
 
-def complaint(role: Role, name: str) -> tuple[str, str]:
-    """The text before and after the value that breaks `role`'s rule."""
-    rule = VALUE_RULES[role]
-    return f"{role} '{name}' must be {rule.demand}, not ", f"; {rule.remedy.format(name)}"
+def complaint(role: Role, name: str) -> str:
+    """The text before the value that breaks `role`'s rule."""
+    return f"{role} '{name}' must be {VALUE_RULES[role].demand}, not "
 
 
-def given(inputs: Mapping[Role, Column | None]) -> dict[Role, Column]:
-    """The inputs that the caller gave."""
-    for role, column in inputs.items():
-        if not isinstance(column, str | pl.Expr) and (column is not None or role not in OPTIONAL):
-            kind = type(column).__name__
-            raise InputError(f"{role} must be a column name or a Polars expression, not {kind}")
-    return {role: column for role, column in inputs.items() if column is not None}
+def is_code(label: Any) -> Any:
+    """Whether a bad label, a number or an expression, looks like a class and not an amount."""
+    return (abs(label) < 10) & (label % 1 == 0)
 
 
-def read(lib: Any, role: Role, name: str, column: AnyExpr, dtype: Any) -> AnyExpr:
-    """Refuse a column of the wrong type. Amounts become Float64, and NaN becomes null.
+def name_the_default(name: str, library: Library, kind: str = "code") -> str:
+    return f"write a test for a default, as in {remedies.change(kind, name, library)}"
 
-    A score keeps its NaN, which `presence` finds without copying the column.
+
+def is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical)
+
+
+def is_ordered(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() or dtype.is_temporal() or dtype in (pl.Boolean, pl.Enum, pl.Null)
+
+
+def check_type(role: Role, name: str, dtype: pl.DataType, library: Library = "polars") -> None:
+    def refusal(fault: str, remedy: str) -> InputError:
+        word = "score" if role in SCORES else role
+        return InputError(f"{word} '{name}' is {dtype.base_type()}{fault}", remedy)
+
+    def change(kind: str) -> str:
+        return remedies.change(kind, name, library)
+
+    if role in SCORES:
+        if not is_ordered(dtype):
+            raise refusal(", which has no risk order", _how_to_order(dtype, library, change))
+    elif role == "cluster" or dtype.is_numeric() or dtype == pl.Null:
+        return
+    elif role == "label" and dtype != pl.Boolean:
+        raise refusal(" but must be Boolean, or 0 and 1", name_the_default(name, library, "status"))
+    elif role not in ("label", "outcome") or dtype != pl.Boolean:
+        raise refusal(" but must be a number", f"write {change('number')}")
+
+
+def _how_to_order(dtype: pl.DataType, library: Library, change: Callable[[str], str]) -> str:
+    if is_text(dtype):
+        return f"cast to a number, or list the grades, lowest first: {change('grades')}"
+    if dtype in (pl.List, pl.Array):
+        return f"pick the probability of default, such as the second: {change('element')}"
+    if library == "spark" and dtype != pl.Struct:
+        return f"from a vector, pick the probability of default: {change('vector')}"
+    return "give one number for each row"
+
+
+def read(role: Role, column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """A Polars column of a type that `check_type` allows: amounts as Float64, and NaN as null.
+
+    A score keeps its NaN, which `is_absent` finds without copying the column.
     """
-    if str(dtype) == "Null":
-        return column.cast(lib.Float64)
-    if dtype == lib.Boolean and role not in ("weight", "frequency", "baseline_gini"):
-        column = column.cast(pl.Int8 if lib is pl else lib.Int32)  # PostgreSQL allows no less.
-    elif not (
-        dtype.is_numeric() or (role in SCORES and (dtype.is_temporal() or dtype == lib.Enum))
-    ):
-        raise InputError(_wrong_type(role, name, str(dtype.base_type().__name__)))
+    if dtype == pl.Null:
+        return column.cast(pl.Float64)
+    if dtype == pl.Boolean:
+        column = column.cast(pl.Int8)
     if role in SCORES:
         return column
     if dtype.is_float():
         column = column.fill_nan(None)
-    return column if role == "label" else column.cast(lib.Float64)
+    return column if role in ("label", "cluster") else column.cast(pl.Float64)
 
 
-def _wrong_type(role: Role, name: str, kind: str) -> str:
-    column = f"pl.col('{name}')"
-    if role in SCORES:
-        return (
-            f"score '{name}' is {kind}, which has no risk order; list the grades with "
-            f"{column}.cast(pl.Enum(['A', 'B', ...])) or cast to a number"
-        )
-    if role == "label":
-        return (
-            f"label '{name}' is {kind} but must be Boolean, or 0 and 1; "
-            f"write {column} == 'bad', or in SQL {name} = 'bad'"
-        )
-    return f"{role} '{name}' is {kind} but must be a number; write {column}.cast(pl.Float64)"
+def is_absent(role: Role, column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    keeps_nan = role in SCORES and dtype.is_float()
+    return column.is_nan().fill_null(True) if keeps_nan else column.is_null()
 
 
 @dataclass(frozen=True)
@@ -119,18 +132,11 @@ class Presence:
     missing: AnyExpr
 
 
-def presence(lib: Any, columns: Mapping[Role, AnyExpr], types: Mapping[Any, Any]) -> Presence:
-    absences = (
-        column.is_nan().fill_null(True)
-        if role in SCORES and types[role].is_float()
-        else column.is_null()
-        for role, column in columns.items()
-        if role != "baseline_gini"
-    )
-    absent = reduce(or_, absences)
+def presence(lib: Any, columns: Columns, absences: Columns) -> Presence:
+    absent = reduce(or_, absences.values())
     counted, missing = ~absent, absent
     if "weight" in columns:
-        has_weight = (columns["weight"] != 0).fill_null(True)
+        has_weight = (columns["weight"] != 0) | columns["weight"].is_null()
         counted, missing = counted & has_weight, missing & has_weight
     if "frequency" in columns:
         counted = counted & (columns["frequency"] != 0)
@@ -138,40 +144,10 @@ def presence(lib: Any, columns: Mapping[Role, AnyExpr], types: Mapping[Any, Any]
     return Presence(counted, missing)
 
 
-def amounts(lib: Any, columns: Mapping[Role, AnyExpr]) -> dict[str, AnyExpr]:
+def amounts(columns: Mapping[Any, Any], one: Any) -> dict[str, Any]:
     """What a row stands for: f cases, of mass f·w and, for the error, square f·w²."""
-    cases = columns.get("frequency", lib.lit(1))
-    weight = columns.get("weight", lib.lit(1))
-    return {"cases": cases, "mass": cases * weight, "square": cases * weight * weight}
-
-
-def check_choice(option: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
-        raise InputError(f"{option} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-def check_higher(higher: object, option: str = "higher") -> None:
-    check_choice(option, higher, ("riskier", "safer"))
-
-
-def check_interval(level: object, interval: object = "auto") -> None:
-    check_choice("interval", interval, ("auto", "delong"))
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise InputError(f"level must be above 0 and below 1, such as 0.95, not {level!r}")
-
-
-def check_share(option: str, share: object) -> None:
-    if not (isinstance(share, Real) and 0 < float(share) <= 1):
-        raise InputError(f"{option} must be above 0 and at most 1, such as 0.1, not {share!r}")
-
-
-def check_gini(option: str, gini: object) -> None:
-    if not (isinstance(gini, Real) and -1 <= float(gini) <= 1):
-        raise InputError(f"{option} must be a Gini from -1 to 1, such as 0.45, not {gini!r}")
-
-
-def check_whole(option: str, number: object, least: int, most: int) -> None:
-    if not (isinstance(number, Integral) and least <= int(number) <= most):
-        raise InputError(
-            f"{option} must be a whole number from {least} to {most:,}, not {number!r}"
-        )
+    cases = columns.get("frequency", one)
+    if "weight" not in columns:
+        return dict.fromkeys(("cases", "mass", "square"), cases)
+    mass = columns["weight"] * cases if "frequency" in columns else columns["weight"]
+    return {"cases": cases, "mass": mass, "square": mass * columns["weight"]}

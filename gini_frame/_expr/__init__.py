@@ -1,1 +1,1 @@
-"""Polars: cases -> placements -> statistics and inference -> functions -> the namespace."""
+"""Native Polars expressions: cases -> placements -> sums -> measures and uncertainty."""

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from gini_frame._core import rules
-from gini_frame._core.rules import Column, Higher, Role
+from gini_frame._core.inputs import SCORES, Inputs, Role
+from gini_frame._expr.state import evaluate, start
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Order:
 
 @dataclass(frozen=True)
 class Cases:
+    inputs: Inputs
     columns: Mapping[Role, pl.Expr]
     types: Mapping[Role, pl.DataType]
-    higher: Higher
     counted: pl.Expr
     missing: pl.Expr
 
@@ -34,56 +35,71 @@ class Cases:
         label = self.columns["label"]
         return {"positive": self.counted & (label == 1), "negative": self.counted & (label == 0)}
 
-    def order(self, role: Role = "score", higher: Higher | None = None) -> Order:
-        dtype = self.types[role] if role in rules.SCORES else pl.Float64()
-        return Order(self.columns[role], dtype, (higher or self.higher) == "riskier")
+    def order(self, role: Role = "score") -> Order:
+        if role not in SCORES:
+            return Order(self.columns[role], pl.Float64(), descending=True)
+        return Order(self.columns[role], self.types[role], self.inputs.is_riskier(role))
 
     def amounts(self, *names: str) -> dict[str, pl.Expr]:
         """Each row's mass f·w, square f·w² or both; nothing when every row counts once."""
         if "weight" not in self.columns and "frequency" not in self.columns:
             return {}
-        amounts = rules.amounts(pl, self.columns)
+        amounts = rules.amounts(self.columns, pl.lit(1))
         return {name: amounts[name] for name in names}
 
 
-def aggregate(
-    statistic: Callable[[Cases], pl.Expr], higher: Higher, inputs: Mapping[Role, Column | None]
-) -> pl.Expr:
+def aggregate(statistic: Callable[[Cases], pl.Expr], inputs: Inputs) -> pl.Expr:
     """Build `statistic` once the inputs' types are known. No Python is left in the plan."""
-    rules.check_higher(higher)
-    given = rules.given(inputs)
 
     def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
-        columns, checks = {}, []
-        for role, (column, dtype) in zip(given, typed, strict=True):
+        columns, types, absences, checks = {}, {}, {}, []
+        for role, (column, dtype) in zip(inputs.columns, typed, strict=True):
             name = column.meta.output_name()
-            columns[role] = rules.read(pl, role, name, column, dtype)
+            rules.check_type(role, name, dtype)
+            # An expression of bare literals is said to be Float64 but settles its type only later.
+            column = column.cast(dtype) if dtype == pl.Float64 else column
+            columns[role], types[role] = rules.read(role, column, dtype), dtype
+            if role != "baseline_gini":
+                absences[role] = rules.is_absent(role, columns[role], dtype)
             if role in rules.VALUE_RULES and dtype != pl.Boolean:
                 offender = column.filter(rules.VALUE_RULES[role].is_broken(columns[role])).first()
-                checks.append(_refuse(offender, *rules.complaint(role, name)))
-        types = {role: dtype for role, (_, dtype) in zip(given, typed, strict=True)}
-        rows = rules.presence(pl, columns, types)
-        result = statistic(Cases(columns, types, higher, rows.counted, rows.missing))
+                checks.append(_check_rule(role, name, offender))
+        rows = rules.presence(pl, columns, absences)
+        result = statistic(Cases(inputs, columns, types, rows.counted, rows.missing))
         if checks := [*checks, *_group_checks(columns)]:
             result = pl.when(*checks).then(result)
         return result.alias(typed[0][0].meta.output_name())
 
-    return pl.pipe_with_dtype(list(given.values()), build)
+    return pl.pipe_with_dtype(list(inputs.columns.values()), build)
+
+
+def _check_rule(role: Role, name: str, offender: pl.Expr) -> pl.Expr:
+    cause, remedy = rules.complaint(role, name), pl.lit(rules.VALUE_RULES[role].remedy)
+    if role != "label":
+        return _refuse(_message(cause, offender, remedy))
+    label = pl.field("label")
+    for_code = pl.lit(rules.name_the_default(name, "polars"))
+    remedy = pl.when(rules.is_code(label.cast(pl.Float64))).then(for_code).otherwise(remedy)
+    return _refuse(evaluate(start({"label": offender}), _message(cause, label, remedy)))
 
 
 def _group_checks(columns: Mapping[Role, pl.Expr]) -> Iterator[pl.Expr]:
     if (frequency := columns.get("frequency")) is not None:
         # A single value that is too large has a message of its own.
         total = frequency.filter(frequency <= rules.MAX_CASES).sum()
-        yield _refuse(pl.when(total > rules.MAX_CASES).then(total), *rules.TOO_MANY_CASES)
+        cause, remedy = rules.TOO_MANY_CASES
+        yield _refuse(_message(cause, pl.when(total > rules.MAX_CASES).then(total), pl.lit(remedy)))
     if (baseline := columns.get("baseline_gini")) is not None:
-        yield _refuse(
-            pl.when(baseline.min() != baseline.max()).then(baseline.max()),
-            "baseline_gini must be constant within a group, but varies up to ",
-            "; group by it too",
-        )
+        cause = "baseline_gini must be constant within a group, but varies up to "
+        highest = pl.when(baseline.min() != baseline.max()).then(baseline.max())
+        yield _refuse(_message(cause, highest, pl.lit("group by it too")))
 
 
-def _refuse(offender: pl.Expr, before: str, after: str) -> pl.Expr:
-    """True while `offender` is null, else an error that quotes it: a failed cast needs no UDF."""
-    return pl.concat_str(pl.lit(before), offender, pl.lit(after)).cast(pl.Int8).is_null()
+def _message(cause: str, offender: pl.Expr, remedy: pl.Expr) -> pl.Expr:
+    """Null while `offender` is."""
+    return pl.concat_str(pl.lit(cause), offender, pl.lit("; "), remedy)
+
+
+def _refuse(message: pl.Expr) -> pl.Expr:
+    """True while `message` is null, else an error that quotes it: a failed cast needs no UDF."""
+    return message.cast(pl.Int8).is_null()

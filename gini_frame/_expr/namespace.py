@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec
 
 import polars as pl
 
-from gini_frame._core.rules import Column
-from gini_frame._expr import functions
+from gini_frame.typing import Column
+from gini_frame._expr import measures, uncertainty
 
 Options = ParamSpec("Options")
 
@@ -26,20 +26,29 @@ def _method(
 
 @pl.api.register_expr_namespace("gini")
 class GiniNamespace:
-    """How well this expression, as a score, ranks a label."""
+    """How well this expression, as a score, ranks a label.
+
+    Each method is the function of the same name, without its first argument.
+
+    Examples
+    --------
+    >>> loans = pl.DataFrame({"pd": [0.1, 0.2, 0.2, 0.4], "bad": [0, 0, 1, 1]})
+    >>> loans.select(pl.col("pd").gini.auc("bad")).item()
+    0.875
+    """
 
     def __init__(self, score: pl.Expr) -> None:
         self._score = score
 
-    u = _method(functions.u)
-    auc = _method(functions.auc)
-    gini = _method(functions.gini)
-    pairs = _method(functions.pairs)
-    summary = _method(functions.summary)
-    compare = _method(functions.compare)
-    drop_test = _method(functions.drop_test)
-    u_test = _method(functions.u_test)
-    ks = _method(functions.ks)
-    capture = _method(functions.capture)
-    partial_auc = _method(functions.partial_auc)
-    normalized = _method(functions.normalized)
+    u = _method(measures.u)
+    auc = _method(measures.auc)
+    gini = _method(measures.gini)
+    pairs = _method(measures.pairs)
+    summary = _method(uncertainty.summary)
+    compare = _method(uncertainty.compare)
+    drop_test = _method(uncertainty.drop_test)
+    u_test = _method(uncertainty.u_test)
+    ks = _method(measures.ks)
+    capture = _method(measures.capture)
+    partial_auc = _method(measures.partial_auc)
+    normalized = _method(measures.normalized)

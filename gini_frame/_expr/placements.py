@@ -8,12 +8,13 @@ from itertools import zip_longest
 
 import polars as pl
 
+from gini_frame._core.inference import Stage
 from gini_frame._expr.cases import Order
-from gini_frame._expr.state import Step, grow, start, together
+from gini_frame._expr.state import grow, start, together
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sorted:
     """Some of a group's rows, riskiest first, as the state's lists that start with `name`."""
 
     name: str
@@ -26,11 +27,11 @@ class Sample:
     def __getitem__(self, part: str) -> pl.Expr:
         return pl.field(f"{self.name}_{part}")
 
-    def steps(self) -> list[Step]:
-        steps = [*self._sort(), {f"running_{part}": _running(self[part]) for part in self.amounts}]
-        return [{f"{self.name}_{part}": expr for part, expr in step.items()} for step in steps]
+    def stages(self) -> list[Stage]:
+        stages = [*self._sort(), {f"running_{part}": _running(self[part]) for part in self.amounts}]
+        return [{f"{self.name}_{part}": expr for part, expr in stage.items()} for stage in stages]
 
-    def _sort(self) -> list[Step]:
+    def _sort(self) -> list[Stage]:
         score, descending = self.order.score.filter(self.rows), self.order.descending
         if not self.amounts and not self.carried:
             # `list.sort` sorts values; `Expr.sort` and `rank` sort indices, at twice the cost.
@@ -46,26 +47,26 @@ class Sample:
         return self[f"running_{amount}"].list.last()
 
     def sum(self, values: pl.Expr, amount: str = "mass") -> pl.Expr:
-        """Σ amount · value over this sample's rows."""
+        """Σ amount · value over these rows."""
         return (self[amount] * values if self.amounts else values).list.sum()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resorted(Sample):
+class Resorted(Sorted):
     """The rows of `source` in the order of the score that it carries as "other"."""
 
-    source: Sample
+    source: Sorted
 
     def follow(self, lists: pl.Expr) -> pl.Expr:
         """From one value for each row in the source's order, to this one's."""
         return _gather(lists, self["link"])
 
-    def _sort(self) -> list[Step]:
+    def _sort(self) -> list[Stage]:
         keys = _keys(self.source["other"], self.order)
         link = keys.list.eval(pl.element().arg_sort(descending=self.order.descending))
         parts = {"score": keys, **{part: self.source[part] for part in self.amounts}}
-        # All samples take their steps together, so this one sits out the source's sort.
-        waiting: list[Step] = [{} for _ in self.source._sort()]
+        # All take their stages together, so this one sits out the source's sort.
+        waiting: list[Stage] = [{} for _ in self.source._sort()]
         return [*waiting, {"link": link}, {name: self.follow(part) for name, part in parts.items()}]
 
 
@@ -73,10 +74,10 @@ class Resorted(Sample):
 class Placement:
     """For each row of `placed`, how much of `among` is above it (riskier) and at or above it."""
 
-    placed: Sample
-    among: Sample
+    placed: Sorted
+    among: Sorted
 
-    def step(self) -> Step:
+    def stage(self) -> Stage:
         ordered, scores = _values(self.among["score"]), _values(self.placed["score"])
         descending = self.among.order.descending
         return {
@@ -107,12 +108,12 @@ class Placement:
 
 
 def place(placements: Iterable[Placement], **extra: pl.Expr) -> pl.Expr:
-    """The state that holds `placements`, their samples and the `extra` aggregates."""
+    """The state that holds `placements`, their sorted rows and the `extra` aggregates."""
     placements = list(placements)
-    samples = {s.name: s for p in placements for s in (p.placed, p.among)}.values()
-    first, *rest = map(together, zip_longest(*(s.steps() for s in samples), fillvalue={}))
+    parts = {s.name: s for p in placements for s in (p.placed, p.among)}.values()
+    first, *rest = map(together, zip_longest(*(s.stages() for s in parts), fillvalue={}))
     state = start({**first, **extra})
-    return grow(state, *filter(None, rest), together(p.step() for p in placements))
+    return grow(state, *filter(None, rest), together(p.stage() for p in placements))
 
 
 def _keys(scores: pl.Expr, order: Order) -> pl.Expr:

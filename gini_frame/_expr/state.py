@@ -1,4 +1,4 @@
-"""A group's working state: one struct, grown step by step.
+"""A group's working state: one struct, grown stage by stage.
 
 A field is computed once, whereas a sub-expression that is repeated inside `agg` is computed again.
 Rows are held as lists, because arithmetic on lists runs over all groups at once, where most other
@@ -7,23 +7,25 @@ functions run group after group.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from collections.abc import Iterable
 
 import polars as pl
 
-Step: TypeAlias = Mapping[str, pl.Expr]
-"""New fields, by name. They read the earlier ones through `pl.field`."""
+from gini_frame._core.inference import Stage
 
 
-def start(step: Step) -> pl.Expr:
-    return pl.struct(expr.alias(name) for name, expr in step.items())
+def start(stage: Stage) -> pl.Expr:
+    return pl.struct(expr.alias(name) for name, expr in stage.items())
 
 
-def grow(state: pl.Expr, *steps: Step) -> pl.Expr:
-    for step in steps:
-        state = state.struct.with_fields(**step)
+def grow(state: pl.Expr, *stages: Stage) -> pl.Expr:
+    for stage in stages:
+        state = state.struct.with_fields(**stage)
     return state
+
+
+def evaluate(state: pl.Expr, formula: pl.Expr) -> pl.Expr:
+    return grow(state, {"result": formula}).struct.field("result")
 
 
 def pick(state: pl.Expr, *names: str) -> pl.Expr:
@@ -31,5 +33,5 @@ def pick(state: pl.Expr, *names: str) -> pl.Expr:
     return state.struct.eval(pl.field(list(names)))
 
 
-def together(steps: Iterable[Step]) -> Step:
-    return {name: expr for step in steps for name, expr in step.items()}
+def together(stages: Iterable[Stage]) -> Stage:
+    return {name: expr for stage in stages for name, expr in stage.items()}

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame._core.formulas import CLASSES, nonzero
-from gini_frame._core.rules import Higher
+from gini_frame._core import formulas
+from gini_frame._core.formulas import CLASSES
+from gini_frame._core.inference import Stage, nonzero
 from gini_frame._expr.cases import Cases
-from gini_frame._expr.placements import Placement, Resorted, Sample, place
-from gini_frame._expr.state import Step, grow
-
-_RATES = ("fpr_above", "fpr_upto", "tpr_above", "tpr_upto")
+from gini_frame._expr.placements import Placement, Resorted, Sorted, place
+from gini_frame._expr.state import grow
 
 
 class Roc:
@@ -19,13 +18,13 @@ class Roc:
     def __init__(self, cases: Cases, *amounts: str) -> None:
         self.cases = cases
         self.positive, self.negative = (
-            Sample(side, cases.order(), rows, cases.amounts("mass", *amounts))
+            Sorted(side, cases.order(), rows, cases.amounts("mass", *amounts))
             for side, rows in cases.classes.items()
         )
         self.among_negatives = Placement(self.positive, self.negative)
         self.among_positives = Placement(self.positive, self.positive)
 
-    def rates(self) -> Step:
+    def rates(self) -> Stage:
         """The false and true positive rates at both ends of each step."""
         return {
             "fpr_above": self.among_negatives.above() / self.negative.total(),
@@ -36,7 +35,7 @@ class Roc:
 
     def mean(self, values: pl.Expr) -> pl.Expr:
         """The mean over the positives, or null without both classes."""
-        mean = self.positive.sum(values) / nonzero(pl, self.positive.total())
+        mean = self.positive.sum(values) / nonzero(self.positive.total())
         return pl.when(self.negative.total() > 0).then(mean)
 
 
@@ -56,53 +55,43 @@ def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
         return (mass * ahead if positive.amounts else ahead).list.sum()
 
     all_pairs = positive.total().cast(counter) * negative.total().cast(counter)
-    discordant, not_concordant = pl.field("discordant"), pl.field("not_concordant")
-    counts = {
-        "concordant": (all_pairs - not_concordant).clip(0),  # Weights can round below zero.
-        "discordant": discordant,
-        "tied": not_concordant - discordant,
-    }
+    counts = formulas.pair_counts(all_pairs, pl.field("above"), pl.field("upto"))
     return grow(
         state,
         {
-            "discordant": total(roc.among_negatives.above(dtype=counter)),
-            "not_concordant": total(roc.among_negatives.upto(dtype=counter)),
+            "above": total(roc.among_negatives.above(dtype=counter)),
+            "upto": total(roc.among_negatives.upto(dtype=counter)),
         },
         {name: count if exact else count.cast(pl.Float64) for name, count in counts.items()},
     )
 
 
-def everything(cases: Cases, **extra: pl.Expr) -> pl.Expr:
-    """All of `formulas.SUMS`."""
+def moments(cases: Cases, **extra: pl.Expr) -> pl.Expr:
+    """`missing`, and all of `formulas.SUMS` but KS."""
     roc = Roc(cases, "square")
-    positive, negative = roc.positive, roc.negative
+    positive, negative, end = roc.positive, roc.negative, pl.field("end")
     state = place([roc.among_negatives, roc.among_positives], **_counts(cases), **extra)
-    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, _RATES)
-    above, upto = roc.among_negatives.above("square"), roc.among_negatives.upto("square")
-    # The negatives' moments follow from the positives' steps, so negatives are never placed.
-    first, miss = above + upto, pl.field("miss")
-    second = above * (4 - 3 * tpr_above - tpr_upto) + upto * (4 - tpr_above - 3 * tpr_upto)
+    by_square, by_mass = formulas.moment_terms(pl.field, end)
     return grow(
         _count_pairs(state, roc),
-        roc.rates(),
-        {"miss": (fpr_above + fpr_upto) * 0.5},
         {
-            "positive_mass": positive.total(),
-            "positive_s0": positive.total("square"),
-            "positive_s1": positive.sum(miss, "square"),
-            "positive_s2": positive.sum(miss * miss, "square"),
-            "negative_mass": negative.total(),
-            "negative_s0": negative.total("square"),
-            "negative_s1": roc.mean(first) / 2,
-            "negative_s2": roc.mean(second) / 4,
-            "ks": _widest_gap(roc),
-            **_sizes(cases, positive, negative),
+            **roc.rates(),
+            **_amounts(cases, positive, negative),
+            "square_above": roc.among_negatives.above("square"),
+            "square_upto": roc.among_negatives.upto("square"),
+            "end": formulas.nearer_end(pl.field).cast(pl.Float64),
         },
+        formulas.from_end(pl.field, end),
+        {
+            **{name: positive.sum(term, "square") for name, term in by_square.items()},
+            **{name: roc.mean(term) for name, term in by_mass.items()},
+        },
+        formulas.spreads(pl.field, end),
     )
 
 
-def _counts(cases: Cases) -> Step:
-    """The counts of cases that the samples' lengths do not give."""
+def _counts(cases: Cases) -> Stage:
+    """The counts of cases that the lists' lengths do not give."""
     counts = {"missing": cases.missing}
     if "frequency" in cases.columns:
         frequency = cases.columns["frequency"]
@@ -113,25 +102,24 @@ def _counts(cases: Cases) -> Step:
     return {name: count.sum().cast(pl.Int64, strict=False) for name, count in counts.items()}
 
 
-def _sizes(cases: Cases, *samples: Sample) -> Step:
-    if "frequency" in cases.columns:
-        return {}
-    sizes = (sample["score"].list.len().cast(pl.Int64) for sample in samples)
-    return dict(zip(("positives", "negatives"), sizes, strict=True))
+def _amounts(cases: Cases, *classes: Sorted) -> Stage:
+    """Each class's mass and square, and its cases unless `_counts` gives them."""
+    stage = {}
+    for side, rows in zip(CLASSES, classes, strict=True):
+        stage |= {f"{side}_mass": rows.total(), f"{side}_square": rows.total("square")}
+        if "frequency" not in cases.columns:
+            stage[f"{side}s"] = rows["score"].list.len().cast(pl.Int64)
+    return stage
 
 
 def ks(cases: Cases) -> pl.Expr:
     roc = Roc(cases)
+    gap = pl.max_horizontal(gaps.list.max() for gaps in formulas.gaps(pl.field))
     return grow(
-        place([roc.among_negatives, roc.among_positives]), roc.rates(), {"ks": _widest_gap(roc)}
+        place([roc.among_negatives, roc.among_positives]),
+        roc.rates(),
+        {"ks": pl.when(roc.negative.total() > 0).then(gap)},
     )
-
-
-def _widest_gap(roc: Roc) -> pl.Expr:
-    """TPR - FPR peaks at the end of a positive's step, and FPR - TPR at the start of one."""
-    fpr_above, fpr_upto, tpr_above, tpr_upto = map(pl.field, _RATES)
-    gap = pl.max_horizontal((tpr_upto - fpr_upto).list.max(), (fpr_above - tpr_above).list.max())
-    return pl.when(roc.negative.total() > 0).then(gap)
 
 
 def capture(cases: Cases, top: float) -> pl.Expr:
@@ -187,44 +175,40 @@ def pairs_and_ties(cases: Cases) -> pl.Expr:
     )
 
 
-def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
+def paired(cases: Cases) -> pl.Expr:
     """Both scores' Gini, and each class's spread of the differences between its placements."""
-    amounts, other = cases.amounts("mass", "square"), cases.order("other", other_higher)
+    amounts, other = cases.amounts("mass", "square"), cases.order("other")
     own = [
-        Sample(side, cases.order(), rows, amounts, carried={"other": other.score})
+        Sorted(side, cases.order(), rows, amounts, carried={"other": other.score})
         for side, rows in cases.classes.items()
     ]
     # Sorting by the other score from the first's order pairs a case's two placements.
     resorted = [Resorted(f"other_{s.name}", other, s.rows, amounts, source=s) for s in own]
     placements = {
-        (name, side): Placement(sample, among)
+        (name, side): Placement(part, among)
         for name, pair in (("own", own), ("other", resorted))
-        for side, sample, among in zip(CLASSES, pair, reversed(pair), strict=True)
+        for side, part, among in zip(CLASSES, pair, reversed(pair), strict=True)
     }
-    samples = dict(zip(CLASSES, resorted, strict=True))
+    parts = dict(zip(CLASSES, resorted, strict=True))
     positive, negative = resorted
 
     def gini(name: str) -> pl.Expr:
         all_pairs, placement = positive.total() * negative.total(), placements[name, "positive"]
         misses = placement.placed.sum(placement.both_ends())
-        return ((all_pairs - misses) / nonzero(pl, all_pairs)).clip(-1, 1)
+        return ((all_pairs - misses) / nonzero(all_pairs)).clip(-1, 1)
 
     gaps: dict[str, pl.Expr] = {}
     spreads: dict[str, pl.Expr] = {}
-    for (side, sample), among in zip(samples.items(), (negative, positive), strict=True):
+    for (side, part), among in zip(parts.items(), (negative, positive), strict=True):
         gap, mean = pl.field(f"{side}_gap"), pl.field(f"{side}_mean")
         gaps[f"{side}_gap"] = (
-            sample.follow(placements["own", side].both_ends())
+            part.follow(placements["own", side].both_ends())
             - placements["other", side].both_ends()
         )
-        spreads |= {
-            f"{side}_mass": sample.total(),
-            f"{side}_s0": sample.total("square"),
-            f"{side}_spread": sample.sum((gap - mean).list.eval(pl.element() ** 2), "square")
-            / (2 * among.total()) ** 2,
-        }
+        squares = part.sum((gap - mean).list.eval(pl.element() ** 2), "square")
+        spreads[f"{side}_spread"] = squares / (2 * among.total()) ** 2
     means = {
-        f"{side}_mean": s.sum(pl.field(f"{side}_gap")) / s.total() for side, s in samples.items()
+        f"{side}_mean": s.sum(pl.field(f"{side}_gap")) / s.total() for side, s in parts.items()
     }
     return grow(
         place(placements.values(), **_counts(cases)),
@@ -234,7 +218,7 @@ def paired(cases: Cases, other_higher: Higher) -> pl.Expr:
             "gini": gini("own"),
             "other_gini": gini("other"),
             **spreads,
-            **_sizes(cases, positive, negative),
+            **_amounts(cases, positive, negative),
         },
     )
 
@@ -243,11 +227,11 @@ def concentrations(cases: Cases) -> pl.Expr:
     """Σ loss · (mass below - mass above), ranked by the score (`actual`) and at best (`ideal`)."""
     outcome, exposure = cases.columns["outcome"], cases.amounts("mass")
     loss = {"mass": outcome * exposure.get("mass", 1.0)}
-    orders = {"actual": cases.order(), "ideal": cases.order("outcome", "riskier")}
+    orders = {"actual": cases.order(), "ideal": cases.order("outcome")}
     placements = {
         name: Placement(
-            Sample(f"{name}_losses", order, cases.counted & (outcome != 0), loss),
-            Sample(f"{name}_cases", order, cases.counted, exposure),
+            Sorted(f"{name}_losses", order, cases.counted & (outcome != 0), loss),
+            Sorted(f"{name}_cases", order, cases.counted, exposure),
         )
         for name, order in orders.items()
     }

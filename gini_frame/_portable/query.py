@@ -13,7 +13,7 @@ import polars as pl
 
 from gini_frame._core.errors import InputError
 from gini_frame._core.names import as_list, require_column
-from gini_frame._core.rules import check_choice, check_higher
+from gini_frame._core.options import check_choice, check_higher
 from gini_frame.typing import By, Higher
 
 Dialect: TypeAlias = Literal[

@@ -1,5 +1,1 @@
-"""Table functions for every engine.
-
-`table` opens the caller's data; `counting` has its engine reduce the rows to sums per segment;
-and all that follows from those is written once, in Polars.
-"""
+"""The table functions. Each asks an engine for sums, a ladder or placements, over one `Layout`."""

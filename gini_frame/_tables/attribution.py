@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from datetime import date
+
 import polars as pl
 
-from gini_frame._core.rules import Column, Higher
-from gini_frame._tables.cells import SIDES, count_cells
-from gini_frame._tables.engines import Data
-from gini_frame._tables.keys import check_comparable, join, match_types
-from gini_frame._tables.table import By, Table, as_list, open_table
-from gini_frame._tables.tally import WHOLE
+from gini_frame._core.docs import documented
+from gini_frame._core.errors import InputError
+from gini_frame._core.inference import estimates, nonzero
+from gini_frame._core.inputs import Inputs
+from gini_frame._engines.base import Cases, Source
+from gini_frame._tables.effects import EFFECT_COLUMNS, SIDES, effects
+from gini_frame._tables.keys import check_comparable, check_size, join, staged
+from gini_frame._tables.ladders import MASS, NEGATIVE, POSITIVE
+from gini_frame._tables.layout import Layout
+from gini_frame.typing import By, Column, Data, Every, Higher, Totals
 
-EFFECTS = ("within", "between", "mix", "entered", "left")
-_CELL_COLUMNS = (*SIDES, "pair_share", "gini")
-_EFFECT_COLUMNS = ("effect", "segment", "contribution")
+MAX_SEGMENTS = 1000
+CELL_COLUMNS = (*SIDES, "pair_share", "gini")
 
 
+@documented
 def decompose(
     data: Data,
     score: Column,
@@ -26,17 +33,30 @@ def decompose(
     higher: Higher = "riskier",
     weight: Column | None = None,
     frequency: Column | None = None,
+    time: str | None = None,
+    every: Every = "month",
+    window: int | None = None,
+    totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
 ) -> pl.DataFrame:
     """The pooled Gini as Σ `pair_share` · `gini` over pairs of segments, exactly.
 
     A row ranks one segment's positives against one segment's negatives: within a segment where
     the two are the same, and between segments otherwise. A row without pairs has a null `gini`.
-    The other arguments are those of `report`.
+
+    Examples
+    --------
+    >>> loans = gf.example_loans().filter(pl.col("product").is_in(["auto", "card"]))
+    >>> gf.decompose(loans, "pd", "bad", segment="product").with_columns(pl.col(pl.Float64).round(3))
     """
-    table = _open(data, score, label, segment, by, higher, weight, frequency, _CELL_COLUMNS)
-    return table.publish(count_cells(table), *SIDES, columns=_CELL_COLUMNS)
+    layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
+    inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
+    source = layout.open(data, [inputs], CELL_COLUMNS, segment=segment)
+    return layout.publish(_cells(_cases(source, inputs), layout), CELL_COLUMNS, *SIDES)
 
 
+@documented
 def explain(
     before: Data,
     after: Data,
@@ -48,100 +68,75 @@ def explain(
     higher: Higher = "riskier",
     weight: Column | None = None,
     frequency: Column | None = None,
+    time: str | None = None,
+    every: Every = "month",
+    window: int | None = None,
+    totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
 ) -> pl.DataFrame:
-    """Split the change in the pooled Gini into contributions that add up to it exactly.
+    """Split the change from `gini_before` to `gini_after` into contributions that add up to it.
 
     The effects are `within` (a segment's own ranking changed), `between` (its scores moved against
     the other segments'), `mix` (its share of the pairs changed), and `entered` and `left` (only
-    one sample has it). The contributions are null if either sample has no Gini. The other
-    arguments are those of `report`.
+    one sample has it). `se` is the error of a `within` row. The contributions are null if either
+    sample has no Gini.
+
+    Parameters
+    ----------
+    before
+        The earlier sample, such as development. It is matched on `by`.
+    after
+        The later sample. With `time`, each of its periods is set against all of `before`.
+
+    Examples
+    --------
+    >>> loans, year = gf.example_loans(), pl.col("month").dt.year()
+    >>> before, after = loans.filter(year == 2023), loans.filter(year == 2025)
+    >>> why = gf.explain(before, after, "pd", "bad", segment="product").filter(effect="within")
+    >>> why.select("segment", pl.col("contribution", "se").round(3))
     """
-    tables = [
-        _open(data, score, label, segment, by, higher, weight, frequency, _EFFECT_COLUMNS)
-        for data in (before, after)
-    ]
-    by_keys = dict(list(tables[0].keys.items())[:-1])
-    groups = [*by_keys, WHOLE]
-    old, new = map(count_cells, tables)
-    check_comparable(old, new, {**by_keys, SIDES[0]: segment})
-    samples = match_types(old, new, [*groups, *SIDES])
-    fates = _fates(samples, groups)
-    cells = _cell_effects(samples, groups)
-    for side in SIDES:
-        cells = join(
-            cells, fates.rename({"segment": side, "fate": f"{side}_fate"}), [*groups, side]
+    layout = Layout.of(after, by, time, every, window, totals, horizon, as_of)
+    inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
+    later = layout.open(after, [inputs], EFFECT_COLUMNS, segment=segment, table="after")
+    earlier = layout.timeless.open(before, [inputs], segment=segment, table="before", like=later)
+    samples = []
+    for source, own in ((earlier, layout.timeless), (later, layout)):
+        cases = _cases(source, inputs)
+        sums = own.run(cases, lambda pooling, cases=cases: cases.sums(pooling.also_by("segment")))  # type: ignore[misc]
+        errors = staged(sums, *estimates(pl.col)).select(*own.keys, "auc_se", positive_segment="segment")
+        samples.append(join(_cells(cases, own), errors, [*own.keys, SIDES[0]]))
+    old, new = samples
+    check_comparable(new, old, {**layout.timeless.names, SIDES[0]: segment}, "before")
+    if layout.calendar:
+        periods = new.select(layout.keys[0]).unique()
+        check_size(periods.height * old.height, "explain", "use coarser segments or periods")
+        old = periods.join(old, how="cross")
+    return layout.publish(effects(old, new, layout.keys), EFFECT_COLUMNS, "position", "segment")
+
+
+def _cases(source: Source, inputs: Inputs) -> Cases:
+    name = source.selection.keys["segment"]
+    if source.has_more_values(name, MAX_SEGMENTS):
+        raise InputError(
+            f"segment '{name}' has more than {MAX_SEGMENTS:,} values",
+            "merge them into coarser segments",
         )
-    shares = [_share_of(cells, groups, own, other) for own, other in (SIDES, SIDES[::-1])]
-    contribution = pl.col("contribution")
-    result = (
-        pl.concat(shares)
-        .group_by(*groups, "effect", "segment")
-        .agg(pl.when(~contribution.has_nulls()).then(contribution.sum()))
-        .with_columns(position=pl.col("effect").cast(pl.Enum(EFFECTS)))
+    return source.cases(inputs)
+
+
+def _cells(cases: Cases, layout: Layout) -> pl.DataFrame:
+    """`pair_share` and `gini` for each pair of segments, and the first one's `positive_rate`."""
+    keys: Sequence[str] = layout.keys
+    masses = layout.run_mature(cases, lambda pooling: cases.census(pooling.also_by("segment")))
+    size = masses.group_by(keys).len()["len"].cast(pl.Int64).pow(2).sum()
+    check_size(int(size), "these pairs of segments", "use coarser segments, or fewer values in by")
+    cells = masses.select(
+        *keys, POSITIVE, positive_segment="segment", positive_rate=POSITIVE / nonzero(MASS)
+    ).join(masses.select(*keys, NEGATIVE, negative_segment="segment"), keys, nulls_equal=True)
+    misses = layout.run(cases, lambda pooling: cases.placements_by(pooling, "segment"))
+    pairs = POSITIVE * NEGATIVE
+    return join(cells, misses, [*keys, *SIDES]).with_columns(
+        pair_share=pairs / nonzero(pairs.sum().over(keys)),
+        gini=(1 - 2 * pl.col("misses").fill_null(0) / nonzero(pairs)).clip(-1, 1),
     )
-    return tables[0].publish(result, "position", "segment", columns=_EFFECT_COLUMNS)
-
-
-def _open(
-    data: Data,
-    score: Column,
-    label: Column,
-    segment: str,
-    by: By,
-    higher: Higher,
-    weight: Column | None,
-    frequency: Column | None,
-    results: tuple[str, ...],
-) -> Table:
-    # The segment's own name appears in no result, so it is free to be anything.
-    reserved = [name for name in results if name != segment]
-    return open_table(
-        data, score, label, [*as_list(by), segment], higher, weight, frequency, results=reserved
-    )
-
-
-def _fates(samples: list[pl.DataFrame], groups: list[str]) -> pl.DataFrame:
-    """For each segment with cases: "entered", "left", or "stayed"."""
-    sightings = pl.concat(
-        cells.filter("has_cases")
-        .select(*groups, segment="positive_segment", fate=pl.lit(fate))
-        .unique()
-        for cells, fate in zip(samples, ("left", "entered"), strict=True)
-    )
-    return sightings.group_by(*groups, "segment").agg(
-        pl.when(pl.len() == 1).then(pl.col("fate").first()).otherwise(pl.lit("stayed"))
-    )
-
-
-def _cell_effects(samples: list[pl.DataFrame], groups: list[str]) -> pl.DataFrame:
-    """With mid-point weights, each cell's `ranking` and `mix` terms add up to the whole change."""
-    keys = [*groups, *SIDES]
-    before, after = (cells.select(*keys, "pair_share", "gini") for cells in samples)
-    cells = before.join(after, keys, "full", suffix="_after", coalesce=True, nulls_equal=True)
-    share_0, share_1 = pl.col("pair_share").fill_null(0), pl.col("pair_share_after").fill_null(0)
-    # A cell that is empty in one sample takes its Gini from the other.
-    gini_0, gini_1 = pl.coalesce("gini", "gini_after", 0.0), pl.coalesce("gini_after", "gini", 0.0)
-    pooled = ((share_0 * gini_0 + share_1 * gini_1).sum() / 2).over(groups)
-    is_defined = pl.when(((share_0.sum() > 0) & (share_1.sum() > 0)).over(groups))
-    return cells.select(
-        *keys,
-        ranking=is_defined.then((share_0 + share_1) / 2 * (gini_1 - gini_0)),
-        mix=is_defined.then((share_1 - share_0) * ((gini_0 + gini_1) / 2 - pooled)),
-    )
-
-
-def _share_of(cells: pl.DataFrame, groups: list[str], own: str, other: str) -> pl.DataFrame:
-    """What the cells give to their segment on the side `own`: half, unless just one side moved."""
-    fate, other_fate = pl.col(f"{own}_fate"), pl.col(f"{other}_fate")
-    moved, other_moved = fate != "stayed", other_fate != "stayed"
-    part = pl.when(moved == other_moved).then(0.5).otherwise(moved.cast(pl.Float64))
-    is_diagonal = pl.col(own).eq_missing(pl.col(other))
-    cells = cells.filter(fate.is_not_null(), other_fate.is_not_null()).with_columns(segment=own)
-    ranking = cells.filter(~moved).with_columns(
-        effect=pl.when(is_diagonal).then(pl.lit("within")).otherwise(pl.lit("between")),
-        contribution=part * pl.col("ranking"),
-    )
-    mix = cells.with_columns(
-        effect=fate.replace("stayed", "mix"), contribution=part * pl.col("mix")
-    )
-    return pl.concat([ranking, mix]).select(*groups, *_EFFECT_COLUMNS)

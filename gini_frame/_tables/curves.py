@@ -1,30 +1,32 @@
-"""`curve` and `bands`: both merge neighbouring scores inside the engine, never splitting a tie."""
+"""`curve` and `bands`: the ladder, thinned or merged."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from datetime import date
 
-import narwhals as nw
 import polars as pl
 
-from gini_frame._core import rules
-from gini_frame._core.formulas import CLASSES, nonzero
-from gini_frame._core.rules import Column, Higher, InputError
-from gini_frame._tables import engines, tally
-from gini_frame._tables.counting import score_edges
-from gini_frame._tables.engines import Data, Frame
-from gini_frame._tables.keys import join
-from gini_frame._tables.table import By, Table, as_list, open_table
-from gini_frame._tables.tally import WHOLE
+from gini_frame._core import formulas, options
+from gini_frame._core.docs import documented
+from gini_frame._core.errors import InputError
+from gini_frame._core.inference import nonzero
+from gini_frame._core.inputs import Inputs
+from gini_frame._engines.base import RUNG, Cases, Pooling, Slices
+from gini_frame._tables import ladders
+from gini_frame._tables.keys import check_size, join
+from gini_frame._tables.ladders import MASS, MAX_BINS, NEGATIVE, POSITIVE, Frozen
+from gini_frame._tables.layout import Layout
+from gini_frame.typing import By, Column, Data, Every, Higher, Totals
 
 CURVE_COLUMNS = ("threshold", "fpr", "tpr", "population", "lift")
 BAND_COLUMNS = (
     *("band", "min_score", "max_score", "positives", "negatives", "share", "positive_rate"),
-    *("lift", "population", "capture", "cumulative_lift"),
+    *("lift", "population", "capture", "cumulative_lift", "mean_score", "ks"),
 )
-MAX_BINS = 1000
 
 
+@documented
 def curve(
     data: Data,
     score: Column,
@@ -34,30 +36,53 @@ def curve(
     higher: Higher = "riskier",
     weight: Column | None = None,
     frequency: Column | None = None,
+    time: str | None = None,
+    every: Every = "month",
+    window: int | None = None,
+    totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
     max_points: int | None = 1000,
 ) -> pl.DataFrame:
     """ROC, CAP, KS and lift points for each segment: the origin, then the riskiest score first.
 
     A row gives the shares of negatives (`fpr`), positives (`tpr`) and all cases (`population`)
-    that are at least as risky as `threshold`. Each segment keeps at most `max_points` true points,
-    spread evenly along its ROC curve; None keeps one for each distinct score. The other arguments
-    are those of `report`.
+    that are at least as risky as `threshold`.
+
+    Parameters
+    ----------
+    max_points
+        The most points that a segment keeps. They are true points, spread evenly along its ROC
+        curve. None keeps one for each distinct score.
+
+    Examples
+    --------
+    >>> gf.curve(pl.DataFrame({"pd": [0.1, 0.2, 0.2, 0.4], "bad": [0, 0, 1, 1]}), "pd", "bad")
     """
     if max_points is not None:
-        rules.check_whole("max_points", max_points, 2, 10**9)
-    table = open_table(
-        data, score, label, as_list(by), higher, weight, frequency, results=CURVE_COLUMNS
+        options.check_whole("max_points", max_points, 2, 10**9)
+    layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
+    inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
+    cases = layout.open(data, [inputs], CURVE_COLUMNS).cases(inputs)
+    cuts = None if max_points is None else Slices(max_points - 1, along_roc=True)
+    ladder = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, cuts))
+    origins = ladder.select(layout.keys).unique().with_columns(positive_mass=0.0, negative_mass=0.0)
+    points = pl.concat([origins, ladder.drop_nulls("lowest")], how="diagonal")
+    points = _cumulative(ladders.riskiest_first(points, cases, layout.keys))
+    if cuts:
+        way = (pl.col("tpr").fill_null(0) + pl.col("fpr").fill_null(0)) / 2
+        part = formulas.slice_of(way, cuts.count, pl.Expr.floor)
+        has_few = (pl.len() <= max_points) & (pl.col("lowest") == pl.col("highest")).all()
+        is_last = (part != part.shift(-1)) | (pl.col("segment") != pl.col("segment").shift(-1))
+        points = points.filter(is_last.fill_null(True) | pl.col("lowest").is_null() | has_few.over("segment"))
+    points = points.with_columns(
+        threshold="lowest" if inputs.is_riskier() else "highest",
+        lift=pl.col("tpr") / nonzero(pl.col("population")),
     )
-    steps = _merge(table, _by_score if max_points is None else _thinning(table, max_points - 1))
-    origins = steps.select(*table.keys, WHOLE).unique().with_columns(positive=0.0, negative=0.0)
-    points = pl.concat([origins, steps.drop_nulls("safest")], how="diagonal")
-    points = _cumulate(table, points).with_columns(
-        threshold=table.as_score(pl.col("safest")),
-        lift=pl.col("tpr") / nonzero(pl, pl.col("population")),
-    )
-    return table.publish(points, columns=CURVE_COLUMNS)
+    return layout.publish(points, CURVE_COLUMNS)
 
 
+@documented
 def bands(
     data: Data,
     score: Column,
@@ -67,141 +92,98 @@ def bands(
     higher: Higher = "riskier",
     weight: Column | None = None,
     frequency: Column | None = None,
+    time: str | None = None,
+    every: Every = "month",
+    window: int | None = None,
+    totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
     bins: int | None = 10,
+    edges: Sequence[object] | None = None,
     edges_from: Data | None = None,
 ) -> pl.DataFrame:
     """The decile or grade table of each segment. Band 1 is the riskiest.
 
-    `bins` bands hold equal shares of the weight, as far as ties allow: a block of ties goes whole
-    to the band that holds its middle. None gives one band for each distinct score. `edges_from`,
-    the development sample, freezes its own bands' edges for all segments, and keeps empty bands.
+    `share`, `positive_rate`, `lift` and `mean_score` describe the band; `population`, `capture`,
+    `cumulative_lift` and `ks` describe it together with all riskier bands.
 
-    `share`, `positive_rate` and `lift` describe the band; `population`, `capture` and
-    `cumulative_lift` describe it with all riskier bands. The other arguments are those of `report`.
+    Parameters
+    ----------
+    bins
+        How many bands of equal weight, as far as ties allow. None, or a segment with no more
+        distinct scores than this, gives a band to each score.
+    edges
+        Your own cut-offs, ascending. Each is the lowest score of a band, and empty bands stay.
+    edges_from
+        The development sample, whose own bands then give the edges.
+
+    Examples
+    --------
+    >>> table = gf.bands(gf.example_loans(), "pd", "bad", edges=[0.02, 0.1])
+    >>> table.select("band", "positives", pl.col("mean_score", "positive_rate", "ks").round(3))
     """
     if bins is not None:
-        rules.check_whole("bins", bins, 1, MAX_BINS)
-    table = open_table(
-        data, score, label, as_list(by), higher, weight, frequency, results=BAND_COLUMNS
-    )
-    if edges_from is None:
-        result = _equal_bands(table, bins).with_columns(
-            band=pl.int_range(1, pl.len() + 1).over(*table.keys, WHOLE)
-        )
+        options.check_whole("bins", bins, 1, MAX_BINS)
+    if edges is not None and edges_from is not None:
+        raise InputError("edges and edges_from both give the edges", "leave one out")
+    layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
+    inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
+    cases = layout.open(data, [inputs], BAND_COLUMNS).cases(inputs)
+    if edges_from is not None:
+        result = _frozen_bands(cases, layout, _frozen_on(edges_from, inputs, bins))
+    elif edges is not None:
+        result = _frozen_bands(cases, layout, Frozen.listed(edges, cases.dtype))
     else:
-        development = open_table(
-            edges_from, score, label, [], higher, weight, frequency, results=()
-        )
-        result = _frozen_bands(table, development, bins)
-    mass, segment = pl.col("positive") + pl.col("negative"), [*table.keys, WHOLE]
-    rate = pl.col("positive") / nonzero(pl, mass)
-    overall_rate = (pl.col("positive").sum() / nonzero(pl, mass.sum())).over(segment)
-    result = _cumulate(table, result).with_columns(
+        ladder = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, ladders.slices(bins)))
+        result = ladders.equal_bands(ladder, cases, layout.keys, bins).drop_nulls("band")
+    result = _cumulative(result.with_columns(segment=pl.struct(layout.keys).rle_id()))
+    rate, total = POSITIVE / nonzero(MASS), nonzero(MASS.sum().over("segment"))
+    mean = pl.col("score_mass") / nonzero(MASS) if cases.dtype.is_numeric() else None
+    result = result.with_columns(
         pl.col("band", "positives", "negatives").cast(pl.Int64),
-        min_score=table.as_score(pl.col("lowest")),
-        max_score=table.as_score(pl.col("highest")),
-        share=mass / nonzero(pl, mass.sum().over(segment)),
+        min_score="lowest",
+        max_score="highest",
+        share=MASS / total,
         positive_rate=rate,
-        lift=rate / nonzero(pl, overall_rate),
-        capture=pl.col("tpr"),
-        cumulative_lift=pl.col("tpr") / nonzero(pl, pl.col("population")),
+        lift=rate / nonzero(POSITIVE.sum().over("segment") / total),
+        capture="tpr",
+        cumulative_lift=pl.col("tpr") / nonzero(pl.col("population")),
+        mean_score=pl.lit(None, pl.Float64) if mean is None else mean.fill_nan(None),
+        ks=(pl.col("tpr") - pl.col("fpr")).abs(),
     )
-    return table.publish(result, columns=BAND_COLUMNS)
+    return layout.publish(result, BAND_COLUMNS)
 
 
-def _merge(table: Table, assign: Callable[[Frame], Frame]) -> pl.DataFrame:
-    """Sums over the blocks of scores to which `assign` gives one `band`, riskiest block first."""
-    table.check_values()
-    segment, names = [*table.keys, WHOLE], tally.amounts(table, "mass")
-    blocks = assign(tally.add_up(tally.cases(table, list(table.keys)), [*segment, "score"], names))
-    merged = blocks.group_by(*segment, "band").agg(
-        nw.col(*names).sum(), lowest=nw.col("score").min(), highest=nw.col("score").max()
+def _frozen_on(sample: Data, inputs: Inputs, bins: int | None) -> Frozen:
+    source = Layout().open(sample, [inputs], table="edges_from")
+    cases, name = source.cases(inputs), inputs.name()
+    if bins is None and source.has_more_values(inputs.columns["score"], MAX_BINS):
+        raise InputError(f"edges_from has more than {MAX_BINS:,} values of '{name}'", "set bins")
+    frozen = Frozen.on(cases, bins, "edges_from")
+    if frozen.edges.is_empty() and not cases.census(Pooling())["scored"].sum():
+        raise InputError(f"edges_from has no case with '{name}'", "give it rows with outcomes")
+    return frozen
+
+
+def _frozen_bands(cases: Cases, layout: Layout, frozen: Frozen) -> pl.DataFrame:
+    """Every band of every segment, in order."""
+    edges, count = frozen.for_(cases), len(frozen.edges) + 1
+    segments = layout.run_mature(cases, cases.census).select(layout.keys)
+    check_size(segments.height * count, "these bands", "use fewer bands, or coarser segments")
+    found = layout.run(cases, lambda pooling: cases.ladder(pooling, edges)).drop_nulls("band")
+    below = pl.col("band").cast(pl.Int64)
+    found = found.with_columns(band=count - below if cases.inputs.is_riskier() else below + 1)
+    every = segments.join(pl.select(band=pl.int_range(1, count + 1)), how="cross", maintain_order="left_right")
+    return join(every, found, [*layout.keys, "band"]).with_columns(pl.col(RUNG).fill_null(0))
+
+
+def _cumulative(rungs: pl.DataFrame) -> pl.DataFrame:
+    running = rungs.with_columns(
+        positives_upto=POSITIVE.cum_sum().over("segment"),
+        negatives_upto=NEGATIVE.cum_sum().over("segment"),
     )
-    is_riskier = table.higher == "riskier"
-    return (
-        table.collect(merged)
-        .with_columns(
-            safest="lowest" if is_riskier else "highest",
-            **{side: pl.col(tally.amount(table, side, "mass")) for side in CLASSES},
-        )
-        .sort("safest", descending=is_riskier)
-    )
-
-
-def _by_score(scores: Frame) -> Frame:
-    return scores.with_columns(band=nw.col("score"))
-
-
-def _accumulate(table: Table, scores: Frame, names: list[str]) -> Frame:
-    is_riskier, edges = table.higher == "riskier", score_edges(table)
-    if table.engine == "polars":  # Each running sum would sort for itself.
-        scores = nw.from_native(engines.collect(scores.sort("score")).lazy())
-    return tally.accumulate(scores, [*table.keys, WHOLE], names, descending=is_riskier, edges=edges)
-
-
-def _thinning(table: Table, steps: int) -> Callable[[Frame], Frame]:
-    masses = [tally.amount(table, side, "mass") for side in CLASSES]
-    tpr, fpr = (
-        (nw.col(f"{m}_upto") / nonzero(nw, nw.col(f"{m}_total"))).fill_null(0.0) for m in masses
-    )
-    stretch = ((tpr + fpr) / 2 * steps).ceil().clip(1, steps)
-    band = nw.when(nw.col("points_total") <= steps).then(nw.col("points_upto")).otherwise(stretch)
-
-    def assign(scores: Frame) -> Frame:
-        scores = scores.with_columns(
-            points=(~nw.col("score").is_null()).cast(nw.Int32).cast(nw.Float64)
-        )
-        return _accumulate(table, scores, [*masses, "points"]).with_columns(band=band)
-
-    return assign
-
-
-def _equal_bands(table: Table, bins: int | None) -> pl.DataFrame:
-    def assign(scores: Frame) -> Frame:
-        positive, negative = (nw.col(tally.amount(table, side, "mass")) for side in CLASSES)
-        scores = _accumulate(table, scores.with_columns(mass=positive + negative), ["mass"])
-        middle = (nw.col("mass_upto") - nw.col("mass") / 2) / nonzero(nw, nw.col("mass_total"))
-        # A middle that lies on an edge must fall the same way however the sums were rounded.
-        return scores.with_columns(band=(middle * bins - 1e-9).floor().clip(0, (bins or 1) - 1))
-
-    return _merge(table, _by_score if bins is None else assign).drop_nulls("safest")
-
-
-def _frozen_bands(table: Table, development: Table, bins: int | None) -> pl.DataFrame:
-    name = table.inputs["score"]
-    if development.grades != table.grades:
-        raise InputError(f"score '{name}' has other grades in edges_from; cast both to one Enum")
-    floors = _equal_bands(development, bins)["lowest"].sort()
-    if not 0 < len(floors) <= MAX_BINS:
-        raise InputError(
-            f"edges_from must give 1 to {MAX_BINS:,} bands of '{name}', not {len(floors):,}; "
-            "give it rows with outcomes, and set bins"
-        )
-    # Engines differ on whether a Float32 is widened to meet a Float64 edge.
-    score = (
-        nw.col("score").cast(nw.Float64) if table.schema["score"].is_float() else nw.col("score")
-    )
-    from_lowest = tally.range_of(score, floors[1:].to_list())
-    band = len(floors) - from_lowest if table.higher == "riskier" else from_lowest + 1
-    found = _merge(table, lambda scores: scores.with_columns(band=band))
-    segment = [*table.keys, WHOLE]
-    every_band = (
-        found.select(segment)
-        .unique()
-        .join(pl.select(band=pl.int_range(1, len(floors) + 1)), how="cross")
-    )
-    return join(every_band.sort("band"), found, [*segment, "band"]).with_columns(
-        pl.col("positives", "negatives", *CLASSES).fill_null(0)
-    )
-
-
-def _cumulate(table: Table, steps: pl.DataFrame) -> pl.DataFrame:
-    def share_so_far(mass: pl.Expr) -> pl.Expr:
-        return (mass.cum_sum() / nonzero(pl, mass.cum_sum().last())).over(*table.keys, WHOLE)
-
-    positive, negative = map(pl.col, CLASSES)
-    return steps.with_columns(
-        tpr=share_so_far(positive),
-        fpr=share_so_far(negative),
-        population=share_so_far(positive + negative),
+    positives, negatives = pl.col("positives_upto"), pl.col("negatives_upto")
+    shares = {"tpr": positives, "fpr": negatives, "population": positives + negatives}
+    return running.with_columns(
+        **{name: upto / nonzero(upto.max().over("segment")) for name, upto in shares.items()}
     )

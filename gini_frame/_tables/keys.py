@@ -6,7 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
-from gini_frame._core.rules import InputError
+from gini_frame._core.errors import InputError
+from gini_frame._core.inference import Stage
+
+MAX_ROWS = 5_000_000
 
 
 def join(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
@@ -20,6 +23,8 @@ def match_types(left: pl.DataFrame, right: pl.DataFrame, keys: Iterable[str]) ->
     """Give each of `keys` one type in both frames."""
     casts = []
     for key in keys:
+        if left.schema[key] == right.schema[key]:
+            continue
         types = {left.schema[key], right.schema[key]} - {pl.Null()}
         if len(types) > 1 and any(map(_is_text, types)):
             casts.append(pl.col(key).cast(pl.String))
@@ -31,15 +36,29 @@ def match_types(left: pl.DataFrame, right: pl.DataFrame, keys: Iterable[str]) ->
     return [frame.with_columns(casts) for frame in (left, right)]
 
 
-def check_comparable(left: pl.DataFrame, right: pl.DataFrame, names: Mapping[str, str]) -> None:
+def check_comparable(
+    left: pl.DataFrame, right: pl.DataFrame, names: Mapping[str, str], table: str
+) -> None:
     """Refuse keys whose values would silently fail to match. `names` gives the caller's names."""
     for key, name in names.items():
         one, other = left.schema[key], right.schema[key]
         if not _families(one) & _families(other):
             raise InputError(
                 f"segment '{name}' is {one.base_type()} in one table but {other.base_type()} in "
-                "the other; cast both to one type"
+                f"{table}",
+                "cast both to one type",
             )
+
+
+def check_size(rows: int, what: str, remedy: str) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{what} would take {rows:,} rows, and the limit is {MAX_ROWS:,}", remedy)
+
+
+def staged(frame: pl.DataFrame, *stages: Stage) -> pl.DataFrame:
+    for stage in stages:
+        frame = frame.with_columns(**stage)
+    return frame
 
 
 def _families(dtype: pl.DataType) -> set[str]:

@@ -1,31 +1,30 @@
-"""`report`: the monitoring table, with subtotals, windows, baselines, status and alerts."""
+"""`report`: the monitoring table."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
-from numbers import Real
-from typing import Literal, TypeAlias
+from datetime import date
 
 import polars as pl
 
-from gini_frame._core import formulas, rules
-from gini_frame._core.rules import Column, Higher, InputError, Interval
-from gini_frame._expr import inference
-from gini_frame._tables import periods
-from gini_frame._tables.counting import counter_for, plain
-from gini_frame._tables.engines import Data
-from gini_frame._tables.keys import check_comparable, join
-from gini_frame._tables.periods import PERIOD, Every
-from gini_frame._tables.table import By, Table, as_list, open_table
+from gini_frame._core import formulas, inference, options
+from gini_frame._core.docs import documented
+from gini_frame._core.errors import InputError
+from gini_frame._core.inputs import Inputs, as_column, name_of
+from gini_frame._tables import baselines, estimates, verdicts
+from gini_frame._tables.baselines import Baseline
+from gini_frame._tables.keys import join
+from gini_frame._tables.layout import Layout, is_several, listed
+from gini_frame._tables.verdicts import Limits
+from gini_frame.typing import By, Column, Data, Every, Higher, Interval, Totals
 
-Totals: TypeAlias = Literal["rollup", "cube"]
-MAX_CUBE_KEYS = 6
-MAX_WINDOW = 120
-_AGAINST_BASELINE = ("baseline_gini", "change", "relative_change", "p_value")
-_ROW = pl.struct(pl.all())
+_FIGURES = (*inference.SUMMARY_FIELDS, "ks", "positive_rate", "unscored", "status")
+ALL_COLUMNS = ("periods", *_FIGURES, *baselines.COLUMNS, *estimates.CHALLENGER, *verdicts.COLUMNS)
+_COUNTS = pl.col(*formulas.COUNTS, "unscored").cast(pl.Int64)
+_RATE = pl.col("positive_mass") / inference.nonzero(pl.col("positive_mass") + pl.col("negative_mass"))
 
 
+@documented
 def report(
     data: Data,
     score: Column | Sequence[Column],
@@ -35,200 +34,122 @@ def report(
     higher: Higher | Sequence[Higher] | Mapping[str, Higher] = "riskier",
     weight: Column | None = None,
     frequency: Column | None = None,
+    cluster: Column | None = None,
     time: str | None = None,
     every: Every = "month",
     window: int | None = None,
     totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
     baseline: float | Data | None = None,
+    challenger: Column | None = None,
+    challenger_higher: Higher | None = None,
     min_positives: int = 20,
+    max_missing: float = 0.5,
     min_gini: float | None = None,
     max_relative_drop: float | None = None,
+    alert_level: float | None = verdicts.ALERT_LEVEL,
     level: float = 0.95,
     interval: Interval = "auto",
 ) -> pl.DataFrame:
-    """`summary`'s fields, `ks` and a `status` for each segment, counted in the data's own engine.
+    """For each segment: `summary`'s fields, `ks`, `positive_rate`, `unscored` and a `status`.
 
     Parameters
     ----------
-    data
-        A Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an Ibis table.
-    score, higher
-        One score, or a list of them, which adds a `score` column. `higher` is then one direction,
-        a list of them, or a mapping from name to direction, where "riskier" may be left out.
-    label, weight, frequency, level, interval
-        As for `summary`.
-    by
-        The segment columns.
-    time, every, window
-        A date column, reported as the first day of its month, quarter or year. With `window`,
-        each row pools that many calendar periods, and `periods` says how many had outcomes.
-    totals
-        Subtotals over `by`, recomputed from the rows. `grouping` is SQL's GROUPING(by): 0 for
-        detail, with one bit set for each rolled-up key. `time` is never rolled up.
+    score
+        One score; or a list or a selector, which adds a `score` column.
+    higher
+        What a higher score means: "riskier" or "safer". For several scores, also a list, or a
+        mapping by name in which "riskier" may be left out.
+    cluster
+        The borrower, where one has several rows. Errors, intervals, tests and "thin" then go by
+        borrowers. A baseline sample needs the column too.
+    window
+        How many calendar periods each row pools, up to 120. `periods` says how many have cases.
     baseline
-        A Gini, or the development sample, which is matched on `by`. Adds `baseline_gini`,
-        `change`, `relative_change` and the one-sided `p_value` of a fall.
+        A Gini; a table of the `by` columns with `gini` or `auc`; or the development sample. Adds
+        `baseline_gini`, `change`, `relative_change` and the one-sided `p_value` of a fall.
+    challenger
+        A second score. Adds `challenger_gini` and the paired test of `difference`, the score's
+        Gini less the challenger's, on the rows that both score.
+    challenger_higher
+        Its direction. It is "riskier" if left out, but must be given where `higher` is "safer".
     min_positives
-        The effective size of either class under which a segment's `status` is "thin".
-    min_gini, max_relative_drop
-        Add `alert`: the Gini is under the first, or has fallen by more than the second, a share of
-        the baseline. It is null unless the status is "ok".
+        The effective size of either class under which the status is "thin".
+    max_missing
+        The share of cases with an outcome but no score over which the status is "incomplete".
+    min_gini
+        A limit on the Gini. Either limit adds `light`, `reason` and `alert`.
+    max_relative_drop
+        A limit on the Gini's fall, as a share of the baseline.
+    alert_level
+        A breach is red if its p-value, adjusted for the period's other segments, is under this,
+        and otherwise amber. None makes those red too.
+
+    Examples
+    --------
+    >>> table = gf.report(gf.example_loans(), "pd", "bad", by="product", min_gini=0.5)
+    >>> table.select("product", "positives", pl.col("gini").round(3), "light")
     """
-    segments = as_list(by)
-    rules.check_interval(level, interval)
-    rules.check_whole("min_positives", min_positives, 0, 10**15)
-    _check_calendar(time, every, window)
-    _check_thresholds(baseline, min_gini, max_relative_drop)
-    groupings = _groupings(len(segments), totals)
-    has_alert = min_gini is not None or max_relative_drop is not None
-    wanted = {
-        "grouping": totals is not None,
-        "score": isinstance(score, list | tuple),
-        "periods": window is not None,
-        **dict.fromkeys([*inference.SUMMARY_FIELDS, "ks", "status"], True),
-        **dict.fromkeys(_AGAINST_BASELINE, baseline is not None),
-        "alert": has_alert,
-    }
-    columns = [name for name, is_wanted in wanted.items() if is_wanted]
+    layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
+    level = options.as_level(level)
+    options.check_interval(interval)
+    options.check_whole("min_positives", min_positives, 0, 10**15)
+    status = verdicts.status(min_positives, options.as_between("max_missing", max_missing, 0, 1, 0.5))
+    limits = Limits.of(min_gini, max_relative_drop, alert_level, baseline is not None)
+    others = {"label": label, "weight": weight, "frequency": frequency, "cluster": cluster}
+    picked = listed(data, score, "score", [*others.values(), *layout.names.values(), challenger])
+    scores = [Inputs.of(way, score=column, **others) for column, way in _directions(picked, higher)]
+    if challenger is None and challenger_higher is not None:
+        raise InputError("challenger_higher needs a challenger", "name its column")
+    duels = [] if challenger is None else [s.against(challenger, challenger_higher, "challenger_higher") for s in scores]
+    columns = [
+        *["score"] * is_several(score),
+        *["periods"] * (window is not None),
+        *_FIGURES,
+        *baselines.COLUMNS * (baseline is not None),
+        *estimates.CHALLENGER * bool(duels),
+        *verdicts.COLUMNS * bool(limits),
+    ]
+    source = layout.open(data, duels or scores, [*columns, "periods"])
+    standard = None if baseline is None else Baseline.of(baseline, scores, layout, source)
 
-    def open_with(rows: Data, keys: Sequence[str], column: Column, direction: Higher) -> Table:
-        # Charts tell a report's keys from `grouping` and `periods` by name, so those stay ours.
-        reserved = [*columns, "grouping", "periods"]
-        return open_table(rows, column, label, keys, direction, weight, frequency, results=reserved)
-
-    keys = segments if time is None else [time, *segments]
-    scores = _directions(score, higher)
-    tables = [open_with(data, keys, column, direction) for column, direction in scores]
     parts = []
-    for table, (column, direction) in zip(tables, scores, strict=True):
-        part = _estimate(table, groupings, None if time is None else (every, window or 1))
-        if isinstance(baseline, Real):
-            part = part.with_columns(baseline_gini=float(baseline), baseline_se=0.0)
-        elif baseline is not None:
-            sample = open_with(baseline, segments, column, direction)
-            part = _with_baselines(part, table, sample, groupings)
-        parts.append(part.with_columns(score=pl.lit(table.inputs["score"])))
-
-    result = _through(pl.concat(parts), inference.intervals(_ROW, level, interval))
-    result = result.with_columns(_status(min_positives))
-    if baseline is not None:
-        se = 2 * (pl.col("auc_se") ** 2 + pl.col("baseline_se") ** 2).sqrt()
-        test = inference.drop_test(pl.col("gini"), se, pl.col("baseline_gini"))
-        result = result.with_columns(**test)
-    if has_alert:
-        result = result.with_columns(alert=_alert(min_gini, max_relative_drop))
-    return tables[0].publish(result, "grouping", columns=columns)
-
-
-def _through(frame: pl.DataFrame, formulas_on_rows: pl.Expr) -> pl.DataFrame:
-    return frame.select(formulas_on_rows.alias("row")).unnest("row")
-
-
-def _estimate(
-    table: Table, groupings: Sequence[Sequence[int]], calendar: tuple[Every, int] | None
-) -> pl.DataFrame:
-    """The estimates for every grouping; with a `calendar`, for every window of the first key."""
-    keys, window = list(table.keys), 1
-    if calendar:
-        every, window = calendar
-        table = periods.number_periods(table, every)
-        keys.remove(PERIOD)
-    count, parts = counter_for(table, passes=len(groupings) * window), []
-    for kept in groupings:
-        names = [keys[position] for position in kept]
-        if calendar:
-            sums = periods.pooled_sums(count, names, window).with_columns(periods.first_day(every))
-        else:
-            sums = count(plain(names))
-        rolled_up = sum(1 << bit for bit, key in enumerate(reversed(keys)) if key not in names)
-        parts.append(sums.with_columns(grouping=pl.lit(rolled_up, pl.Int64)))
-    return _through(pl.concat(parts, how="diagonal"), inference.estimates(_ROW))
-
-
-def _with_baselines(
-    estimates: pl.DataFrame, table: Table, sample: Table, groupings: Sequence[Sequence[int]]
-) -> pl.DataFrame:
-    shared = {key: name for key, name in table.keys.items() if name in sample.keys.values()}
-    baselines = _estimate(sample, groupings, None).select(
-        *(pl.col(own).alias(key) for own, key in zip(sample.keys, shared, strict=True)),
-        "grouping",
-        baseline_gini="gini",
-        baseline_se="auc_se",
-    )
-    check_comparable(estimates, baselines, shared)
-    return join(estimates, baselines, [*shared, "grouping"])
-
-
-def _status(min_positives: int) -> pl.Expr:
-    no_positives, no_negatives = pl.col("positives") == 0, pl.col("negatives") == 0
-    # Twenty equal weights can have an effective size of 19.999999999999996.
-    size = pl.min_horizontal("positive_size", "negative_size") * (1 + 1e-9)
-    return (
-        pl.when(no_positives & no_negatives).then(pl.lit("no_data"))
-        .when(no_positives).then(pl.lit("no_positives"))
-        .when(no_negatives).then(pl.lit("no_negatives"))
-        .when(size < min_positives).then(pl.lit("thin"))
-        .otherwise(pl.lit("ok"))
-        .alias("status")
-    )  # fmt: skip
-
-
-def _alert(min_gini: float | None, max_relative_drop: float | None) -> pl.Expr:
-    alarms = []
-    if min_gini is not None:
-        alarms.append(pl.col("gini") < min_gini - formulas.ROUNDING)
-    if max_relative_drop is not None:
-        allowed = max_relative_drop * pl.col("baseline_gini").abs()
-        alarms.append(-pl.col("change") > allowed + formulas.ROUNDING)
-    return pl.when(pl.col("status") == "ok").then(pl.any_horizontal(alarms))
-
-
-def _groupings(keys: int, totals: Totals | None) -> list[Sequence[int]]:
-    """The positions of the keys that each grouping keeps, the finest grouping first."""
-    rules.check_choice("totals", totals, ("rollup", "cube", None))
-    if totals == "cube" and keys > MAX_CUBE_KEYS:
-        raise InputError(
-            f"a cube takes at most {MAX_CUBE_KEYS} keys, not {keys}; use fewer, or totals='rollup'"
+    for position, inputs in enumerate(scores):
+        if standard and limits:
+            standard.check_direction(inputs)
+        cases = source.cases(inputs)
+        part = layout.with_maturity(cases, estimates.estimate(cases, layout))
+        part = layout.with_periods(cases, part).with_columns(
+            _COUNTS, status, positive_rate=_RATE, score=pl.lit(inputs.name())
         )
-    sizes = range(keys, -1, -1) if totals else [keys]
-    return [kept for n in sizes for kept in combinations(range(keys if totals == "cube" else n), n)]
+        if duels:
+            duel = estimates.paired(source.cases(duels[position]), layout, level, interval)
+            part = join(part, duel, layout.keys)
+        if layout.calendar:
+            figures = ["u", "auc", "auc_se", "gini", "ks", "positive_rate"]
+            figures += estimates.CHALLENGER * bool(duels)
+            part = part.with_columns(pl.when(~pl.col("is_immature")).then(pl.col(figures)).name.keep())
+        part = estimates.with_intervals(part, level, interval)
+        part = standard.tested(part, inputs, interval) if standard else part
+        parts.append(limits.judged(part, interval) if limits else part)
+    return layout.publish(pl.concat(parts), columns)
 
 
-def _directions(
-    score: Column | Sequence[Column], higher: Higher | Sequence[Higher] | Mapping[str, Higher]
-) -> list[tuple[Column, Higher]]:
-    scores: list[Column] = list(score) if isinstance(score, list | tuple) else [score]  # type: ignore[list-item]
+def _directions(scores: Sequence[Column], higher: object) -> list[tuple[Column, Higher]]:
     if not scores:
-        raise InputError("score is an empty list; name at least one column")
+        raise InputError("score is an empty list", "name at least one column")
     if isinstance(higher, Mapping):
-        names = [c.meta.output_name() if isinstance(c, pl.Expr) else c for c in scores]
+        names = [name_of(as_column("score", column)) for column in scores]
         if strangers := [name for name in higher if name not in names]:
             raise InputError(
-                f"higher names {strangers[0]!r}, which is not among the scores {names}"
+                f"higher names {strangers[0]!r}, which is not among the scores",
+                f"choose from {names}",
             )
         higher = [higher.get(name, "riskier") for name in names]
     directions = list(higher) if isinstance(higher, list | tuple) else [higher] * len(scores)
     if len(directions) != len(scores):
-        raise InputError(f"higher has {len(directions)} directions for {len(scores)} scores")
-    return list(zip(scores, directions, strict=True))  # type: ignore[arg-type]
-
-
-def _check_calendar(time: str | None, every: Every, window: int | None) -> None:
-    rules.check_choice("every", every, list(periods.MONTHS_IN))
-    if window is not None:
-        rules.check_whole("window", window, 1, MAX_WINDOW)
-    if time is None and (window is not None or every != "month"):
-        raise InputError("every and window need a date column; name it with time")
-
-
-def _check_thresholds(
-    baseline: object, min_gini: float | None, max_relative_drop: float | None
-) -> None:
-    if isinstance(baseline, Real):
-        rules.check_gini("baseline", baseline)
-    if min_gini is not None:
-        rules.check_gini("min_gini", min_gini)
-    if max_relative_drop is not None:
-        rules.check_share("max_relative_drop", max_relative_drop)
-        if baseline is None:
-            raise InputError("max_relative_drop needs a baseline; give a Gini or a sample")
+        raise InputError(
+            f"higher has {len(directions)} directions for {len(scores)} scores", "give one for each"
+        )
+    return list(zip(scores, directions, strict=True))

@@ -6,11 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from gini_frame._core.rules import Column, Higher
-from gini_frame._tables import curves
-from gini_frame._tables.engines import Data
-from gini_frame._tables.report import report as make_report
-from gini_frame._tables.table import By
+import gini_frame as gf
+from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import COLOURS, GREY, MAX_MARKS, Chart, altair, limit
 from gini_frame.results import segment_names
 
@@ -47,7 +44,7 @@ def cap(
     x_title = "Share of the population, riskiest first"
     chart = _curve_chart("CAP curve", points, "population", x_title, figures, "gini")
     # One band holds a whole segment, so its rate is the segment's, by weight.
-    rates = curves.bands(data, score, label, bins=1, **options)["positive_rate"]
+    rates = gf.bands(data, score, label, bins=1, **options)["positive_rate"]
     perfect = figures.select(
         "segment",
         population=pl.concat_list(0.0, pl.lit(rates.filter(rates.is_between(0, 1, "none"))), 1.0),
@@ -63,9 +60,9 @@ def _curves(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The points and the exact figures of each segment that has both classes."""
     altair()
-    figures = make_report(data, score, label, **options)
+    figures = gf.report(data, score, label, **options)
     limit(figures.height, len(COLOURS), "segments", "filter the data, or use heatmap")
-    points = curves.curve(data, score, label, max_points=MAX_MARKS // len(COLOURS), **options)
+    points = gf.curve(data, score, label, max_points=MAX_MARKS // len(COLOURS), **options)
     # Both tables are sorted by their keys, and each segment's curve starts at a null threshold.
     figures = figures.select("auc", "gini", segment=segment_names(figures))
     points = points.select(

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame._core.rules import Column, Higher, InputError
-from gini_frame._tables import engines
-from gini_frame._tables.attribution import EFFECTS
-from gini_frame._tables.engines import Data
-from gini_frame._tables.report import report as make_report
-from gini_frame._tables.table import open_table
+import gini_frame as gf
+from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import BLUE, COLOURS, GREY, RED, Chart, altair, limit
+
+
+EFFECTS = ("within", "between", "mix", "entered", "left")
 
 
 def waterfall(explanation: pl.DataFrame) -> Chart:
     """The contributions of `explain`, laid end to end up to the whole change."""
     alt = altair()
-    if explanation.columns != ["effect", "segment", "contribution"]:
-        raise InputError("waterfall takes the result of explain; filter and drop any by columns")
+    if explanation.columns[:3] != ["effect", "segment", "contribution"]:
+        raise gf.InputError("waterfall takes the result of explain", "filter and drop any by columns")
     limit(explanation.height, 200, "contributions", "explain by coarser segments")
     change = pl.col("contribution")
     name = pl.format("{}: {}", "effect", pl.col("segment").cast(pl.String).fill_null("(missing)"))
@@ -49,19 +48,19 @@ def waterfall(explanation: pl.DataFrame) -> Chart:
 def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier") -> Chart:
     """The teaching matrix: every positive against every negative, for up to 100 rows."""
     alt = altair()
-    table = open_table(data, score, label, [], higher, None, None, results=())
-    count = engines.collect(table.frame.head(101)).height
-    limit(count, 100, "rows", "draw a sample, or use roc")
-    figures = make_report(data, score, label, higher=higher)
+    figures = gf.report(data, score, label, higher=higher)
+    limit((figures["positives"] + figures["negatives"]).sum(), 100, "rows", "draw a sample, or use roc")  # type: ignore[arg-type]
     if figures.is_empty() or figures["gini"].item() is None:
-        raise InputError(f"label '{table.inputs['label']}' needs positives and negatives to pair")
-    cases = engines.collect(
-        table.frame.select(**{str(role): c for role, c in table.columns().items()})
-    )
-    cases = cases.drop_nulls().drop_nans().sort("score", descending=higher == "riskier")
-    cases = cases.with_columns(
-        risk=pl.col("score").rank("dense", descending=higher == "safer"),
-        name=pl.format("{} (#{})", table.as_score(pl.col("score")), pl.int_range(1, pl.len() + 1)),
+        raise gf.InputError("there are no pairs to draw", "give rows of both classes")
+    scores = gf.bands(data, score, label, higher=higher, bins=None)
+    cases = (
+        scores.select(
+            score="min_score",
+            risk=-pl.col("band"),
+            label=pl.concat_list(pl.lit(1).repeat_by("positives"), pl.lit(0).repeat_by("negatives")),
+        )
+        .explode("label")
+        .with_columns(name=pl.format("{} (#{})", "score", pl.int_range(1, pl.len() + 1)))
     )
     positives, negatives = (cases.filter(label=code) for code in (1, 0))
     outcomes = {1: "concordant", 0: "tied", -1: "discordant"}

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame._core.rules import InputError
-from gini_frame._tables.keys import join
-from gini_frame._tables.table import require_column
+import gini_frame as gf
+from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import BLUE, MAX_MARKS, RED, Chart, altair, limit
 from gini_frame.results import key_columns, segment_names
 
@@ -80,12 +79,12 @@ def heatmap(report: pl.DataFrame, *, time: str | None = None) -> Chart:
 
 def _periods(report: pl.DataFrame, time: str | None, most: int) -> tuple[pl.DataFrame, str]:
     """A row for each segment in each period, so that an absent period is a gap too."""
-    require_column("status", report.columns, "the report")
     keys = key_columns(report)
     if not keys:
-        raise InputError("the report has no periods; make it with time= or by=")
+        raise gf.InputError("the report has no periods", "make it with time= or by=")
     time = time or next((key for key in keys if report.schema[key].is_temporal()), keys[0])
-    require_column(time, keys, "the report")
+    if time not in keys:
+        raise gf.InputError(f"the report has no key {time!r}", f"choose from {keys}")
     figures = {
         "gini": "gini",
         "lower": "gini_lower",
@@ -107,7 +106,7 @@ def _periods(report: pl.DataFrame, time: str | None, most: int) -> tuple[pl.Data
     limit(segments.height, most, "segments", "filter the report")
     periods = rows.select(_calendar(rows["period"].unique().sort()))
     limit(segments.height * periods.height, MAX_MARKS, "points", "filter the report")
-    return join(segments.join(periods, how="cross"), rows, ["segment", "period"]), time
+    return segments.join(periods, how="cross").join(rows, ["segment", "period"], "left", maintain_order="left"), time
 
 
 def _calendar(periods: pl.Series) -> pl.Series:

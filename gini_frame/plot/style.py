@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-from gini_frame._core.rules import InputError
+import gini_frame as gf
 from gini_frame.extras import require
 
 Chart: TypeAlias = Any
@@ -23,4 +23,4 @@ def altair() -> Any:
 
 def limit(count: int, most: int, what: str, remedy: str) -> None:
     if count > most:
-        raise InputError(f"this chart takes at most {most:,} {what}; {remedy}")
+        raise gf.InputError(f"this chart takes at most {most:,} {what}", remedy)

@@ -1,0 +1,223 @@
+"""The questions that every engine answers. Everything else is written once, on top of them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from gini_frame._core import rules
+from gini_frame._core.calendar import Calendar
+from gini_frame._core.edges import Edge
+from gini_frame._core.errors import InputError
+from gini_frame._core.formulas import AMOUNTS, CLASSES, of_class, of_each_class
+from gini_frame._core.inputs import Inputs, Role
+from gini_frame._core.remedies import Library
+from gini_frame._core.rules import AnyExpr, Columns
+from gini_frame.typing import Column
+
+PERIOD = "period"
+CENSUS = ("scored", *of_each_class("mass"), "observed_negatives", "unobserved", "unscored")
+RUNG = (*of_each_class(*AMOUNTS), "score_mass")
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """Which rows count together: those that share `keys`."""
+
+    keys: tuple[str, ...] = ()
+    ends: range | None = None
+    """The periods at which windows end, side by side. Each stands for all of its window."""
+
+    def also_by(self, key: str) -> Pooling:
+        return replace(self, keys=(*self.keys, key))
+
+    def apply(self, lib: Any, frame: Any) -> Any:
+        """A Polars or Narwhals frame, with each period replaced by the end of its window."""
+        if self.ends is None:
+            return frame
+        period, first, window = lib.col(PERIOD), self.ends.start, self.ends.step
+        windows = ((period.cast(lib.Float64) - first - 0.5) / window).ceil()
+        return frame.filter((period <= self.ends[-1]) | period.is_null()).with_columns(
+            (windows * window + first).cast(lib.Int32).alias(PERIOD)
+        )
+
+
+@dataclass(frozen=True)
+class Slices:
+    """A ladder that is fine enough to be cut into `count` equal slices.
+
+    A score on which a cut falls has a rung to itself, as has each score of a segment with at most
+    `count` of them. The others may merge, but never across a cut.
+    """
+
+    count: int
+    along_roc: bool = False
+    """Measure the way as (TPR + FPR) / 2, and not as the share of the mass."""
+
+    def way(self, positive: Any, negative: Any, positive_total: Any, negative_total: Any) -> Any:
+        """How far along those masses lie, from 0 to 1. A class without mass adds nothing."""
+        if self.along_roc:
+            return (positive / (positive_total + 1e-300) + negative / (negative_total + 1e-300)) / 2
+        return (positive + negative) / (positive_total + negative_total + 1e-300)
+
+
+Cuts: TypeAlias = Slices | Sequence[Edge] | None
+"""Where a ladder's rungs part: at slices, at ascending edges, or between all distinct scores."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The caller's columns under aliases, so that none of their names can collide with ours."""
+
+    library: Library
+    keys: Mapping[str, str]
+    """By alias. With a `calendar`, `PERIOD` is the time."""
+    inputs: Mapping[str, Column]
+    calendar: Calendar | None
+
+    def alias(self, column: Column) -> str:
+        columns = {**self.inputs, **self.keys}
+        return next(alias for alias, known in columns.items() if is_same(known, column))
+
+
+def is_same(one: Column, other: Column) -> bool:
+    return one is other or (isinstance(one, str) and isinstance(other, str) and one == other)
+
+
+class Source(ABC):
+    """A table, narrowed to the columns in use. A lazy frame has been read, once."""
+
+    selection: Selection
+    schema: Mapping[str, pl.DataType]
+    engine: str
+
+    def spell_like(self, other: Source) -> None:  # noqa: B027
+        """Where the engine holds spellings of a key to be equal, choose those of `other`."""
+
+    def cases(self, inputs: Inputs, *, may_be_text: bool = False) -> Cases:
+        """The rows under the rules for values, which are checked here."""
+        aliases = {role: self.selection.alias(column) for role, column in inputs.columns.items()}
+        for role, alias in aliases.items():
+            if not (may_be_text and role == "score" and rules.is_text(self.schema[alias])):
+                rules.check_type(role, inputs.name(role), self.schema[alias], self.selection.library)
+        return self._cases(inputs, aliases)
+
+    def dtype(self, column: Column) -> pl.DataType:
+        return self.schema[self.selection.alias(column)]
+
+    @abstractmethod
+    def _cases(self, inputs: Inputs, aliases: Mapping[Role, str]) -> Cases: ...
+
+    @abstractmethod
+    def fetch(self) -> pl.DataFrame:
+        """All of the selection."""
+
+    @abstractmethod
+    def has_more_values(self, column: Column, limit: int) -> bool:
+        """Whether a column has more than `limit` distinct values, null aside."""
+
+    @abstractmethod
+    def with_bands(self, key: str, column: Column, edges: Sequence[Edge] | None) -> Source:
+        """With one more key: an input's band, from 0, or without `edges` its value."""
+
+
+class Cases(ABC):
+    """One score's rows. Each answer starts with the keys of its `pooling`, in no set order.
+
+    Without a label, every case is a negative.
+    """
+
+    inputs: Inputs
+    dtype: pl.DataType
+    """The score's."""
+
+    @abstractmethod
+    def census(self, pooling: Pooling) -> pl.DataFrame:
+        """`CENSUS` for each segment: what needs no ordering."""
+
+    @abstractmethod
+    def sums(self, pooling: Pooling) -> pl.DataFrame:
+        """`formulas.SUMS`, `missing` and `unscored` for each segment."""
+
+    @abstractmethod
+    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+        """`RUNG`, and the `lowest` and `highest` score, for each rung of each segment.
+
+        `score_mass` is Σ mass · score, if that is a number. Edges add `band`, from 0 at the lowest.
+        A segment with rows that are left out also has a rung of null scores: its unscored cases.
+        """
+
+    @abstractmethod
+    def placements(self, pooling: Pooling) -> pl.DataFrame:
+        """For each segment with pairs, its cases' placements reduced to sums.
+
+        They are `gini`, and each class's amounts and spread. With an `other` score they include
+        `other_gini`, and the spreads are those of the differences in placement. With a `cluster`
+        they include the number of `clusters` and the sums of `formulas.cluster_terms`.
+        """
+
+    @abstractmethod
+    def placements_by(self, pooling: Pooling, key: str) -> pl.DataFrame:
+        """Each value of `key`'s positives, placed among each value's negatives.
+
+        For each `positive_segment` and `negative_segment` with pairs, `misses` is the mass of
+        the discordant ones and half of the tied.
+        """
+
+    @abstractmethod
+    def fetch(self) -> pl.DataFrame:
+        """The keys, and the inputs under their roles' names, for the reference."""
+
+    def keep_sorted(self) -> None:  # noqa: B027
+        """A hint that several questions will follow with the same pooling."""
+
+
+def row_amounts(lib: Any, columns: Columns, absences: Columns) -> dict[str, AnyExpr]:
+    """What each row adds to the counts of rows left out, and to its class even without a score."""
+    missing = rules.presence(lib, columns, absences).missing
+    others = {role: absent for role, absent in absences.items() if role != "score"}
+    is_complete = rules.presence(lib, columns, others).counted
+
+    def only(where: AnyExpr, value: AnyExpr) -> AnyExpr:
+        # Whole literals make Ibis keep the cast; PostgreSQL would read 1.0 as a decimal.
+        return lib.when(where).then(value).otherwise(0).cast(lib.Float64)
+
+    missing = missing if "frequency" in columns else only(missing, 1)
+    return {
+        **{
+            of_class(side, name): only(is_complete & (columns["label"] == code), amount)
+            for side, code in zip(CLASSES, (1, 0), strict=True)
+            for name, amount in rules.amounts(columns, 1).items()
+        },
+        "missing": missing,
+        "unobserved": only(absences["label"], missing),
+        "unscored": only(absences["score"] & ~absences["label"], missing),
+    }
+
+
+def value_checks(lib: Any, columns: Columns, types: Mapping[Role, pl.DataType]) -> list[AnyExpr]:
+    """Aggregations for `refuse_bad_values`: each role's largest offender, and all the cases."""
+    checks = []
+    for role, dtype in types.items():
+        if role in rules.VALUE_RULES and dtype != pl.Boolean:
+            column = columns[role]
+            is_broken = rules.VALUE_RULES[role].is_broken(column)
+            offenders = column.filter(is_broken) if lib is pl else lib.when(is_broken).then(column)
+            checks.append(offenders.max().alias(role))
+    return checks + ([columns["frequency"].sum().alias("cases")] if "frequency" in types else [])
+
+
+def refuse_bad_values(found: pl.DataFrame, inputs: Inputs, library: Library) -> None:
+    for role in inputs.columns:
+        if role in found.columns and (value := found[role].item()) is not None:
+            name, remedy = inputs.name(role), rules.VALUE_RULES[role].remedy
+            if role == "label" and rules.is_code(float(value)):
+                remedy = rules.name_the_default(name, library)
+            raise InputError(f"{rules.complaint(role, name)}{value}", remedy)
+    if "cases" in found.columns and (cases := found["cases"].item() or 0) > rules.MAX_CASES:
+        cause, remedy = rules.TOO_MANY_CASES
+        raise InputError(f"{cause}{cases}", remedy)

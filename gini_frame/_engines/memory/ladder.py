@@ -1,0 +1,139 @@
+"""A batch's ladder. A cut is a pair of positions: one in the positives, one in the negatives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gini_frame._core import formulas
+from gini_frame._core.formulas import AMOUNTS, of_class
+from gini_frame._engines.base import Slices
+from gini_frame._core import arrays
+from gini_frame._core.arrays import Array
+from gini_frame._engines.memory.batch import Batch, Runs, Side, Steps
+from gini_frame._engines.memory.scale import turned
+
+
+def ladder(
+    batch: Batch, cuts: Slices | Array | None, descending: bool, floats: Callable[[Array], Array] | None
+) -> dict[str, Array]:
+    """The rungs, with their `segment` in the batch. An array of cuts holds ascending edges."""
+
+    def scores(keys: Array) -> Array:
+        return turned(keys) if descending else keys
+
+    is_alone = len(batch.positive.runs.sizes) == 1
+    if isinstance(cuts, Slices):
+        is_long = is_alone and any(_has_more(s.score, cuts.count) for s in batch.sides.values())
+        at = _around_slices(batch, cuts) if is_long else _thinned(batch, _all(batch), cuts)
+    elif cuts is None:
+        at = _all(batch)
+    elif is_alone:
+        ends = [_reaching(side.score, cuts, descending) for side in batch.sides.values()]
+        at = _in_order(batch, np.array(ends))
+    else:
+        at = _all(batch)
+        band = cuts.searchsorted(scores(_extremes(batch, at)[0]), "right")
+        at = at[:, arrays.changes(band, _runs(batch, at).starts)]
+    lowest, highest = map(scores, _extremes(batch, at)[:: -1 if descending else 1])
+    runs = _runs(batch, at)
+    rungs = {"segment": np.arange(len(runs.sizes)).repeat(runs.sizes)}
+    rungs |= {"lowest": lowest, "highest": highest, "score_mass": np.zeros(len(lowest))}
+    for (name, side), starts in zip(batch.sides.items(), at, strict=True):
+        rungs |= {of_class(name, amount): side.between(starts, amount) for amount in AMOUNTS}
+        if floats:
+            rungs["score_mass"] += arrays.reduce_runs(side.weigh(floats(scores(side.score))), starts)
+    if isinstance(cuts, np.ndarray):
+        rungs["band"] = cuts.searchsorted(lowest, "right")
+    return rungs
+
+
+def _all(batch: Batch) -> Array:
+    """The cuts between all distinct scores."""
+    positives, negatives = batch.steps, Steps.of(batch.negative, batch.positive)
+    return _in_order(
+        batch,
+        np.array([positives.bounds[1:], positives.upto]),
+        np.array([negatives.upto, negatives.bounds[1:]]),
+    )
+
+
+def _thinned(batch: Batch, at: Array, slices: Slices) -> Array:
+    runs = _runs(batch, at)
+    if runs.sizes.max(initial=0) <= slices.count:
+        return at
+    start, end = (
+        formulas.slice_of(_way(batch, slices, cuts, runs), slices.count, np.floor)
+        for cuts in (at[:, :-1], at[:, 1:])
+    )
+    rung = np.where(runs.spread(runs.sizes <= slices.count), np.arange(len(end)), start + end)
+    return at[:, arrays.changes(rung, runs.starts)]
+
+
+def _around_slices(batch: Batch, slices: Slices) -> Array:
+    """Of one segment, the cuts on both sides of each score on which a slice ends.
+
+    Only the positives' steps are measured. Between two of them, the way is all negatives.
+    """
+    steps, negative = batch.steps, batch.negative
+    goals = (np.arange(1, slices.count) + formulas.SLICE_SLACK) / slices.count
+    step = _way(batch, slices, np.array([steps.bounds[1:], steps.upto]), steps.runs).searchsorted(goals)
+    m, n, lone = batch.positive.total(), negative.total(), Runs(np.array([0, len(goals)]))
+    behind = goals - slices.way(batch.positive.ahead(steps.bounds[step], lone), 0, m, n)
+    mass = (behind / slices.way(0, 1, m, n)).clip(0, n)
+    if negative.amounts["mass"] is None:
+        rows = np.ceil(mass).astype(np.intp) - 1
+    else:
+        rows = negative.running().searchsorted(mass) - 1
+    # The slice ends either in that step or at that negative. A cut too many does no harm.
+    scores = np.concatenate([_at(batch.positive, steps.bounds[step]), _at(negative, rows)])
+    scores.sort()
+    ends = [side.place(scores, Runs(np.array([0, len(scores)]))) for side in batch.sides.values()]
+    return _in_order(batch, *np.array(ends).swapaxes(0, 1))
+
+
+def _at(side: Side, rows: Array) -> Array:
+    return side.score[rows[(rows >= 0) & (rows < len(side.score))]]
+
+
+def _has_more(ascending: Array, limit: int) -> bool:
+    """Whether it has more than `limit` distinct values. A thin sample nearly always tells."""
+    samples = (ascending[:: max(len(ascending) // (2 * limit), 1)], ascending)
+    return any(np.count_nonzero(sample[1:] != sample[:-1]) >= limit for sample in samples)
+
+
+def _reaching(keys: Array, edges: Array, descending: bool) -> Array:
+    return keys.searchsorted(turned(edges), "right") if descending else keys.searchsorted(edges)
+
+
+def _way(batch: Batch, slices: Slices, at: Array, runs: Runs) -> Array:
+    sides = batch.sides.values()
+    masses = (side.ahead(rows, runs) for side, rows in zip(sides, at, strict=True))
+    way: Array = slices.way(*masses, *(runs.spread(side.total()) for side in sides))
+    return way
+
+
+def _in_order(batch: Batch, *cuts: Array) -> Array:
+    """Those cuts and the segments' own, each once."""
+    at = np.hstack([np.array([side.runs.starts for side in batch.sides.values()]), *cuts])
+    return at[:, np.unique(at.sum(axis=0), return_index=True)[1]]
+
+
+def _runs(batch: Batch, at: Array) -> Runs:
+    return Runs(batch.positive.runs.starts + batch.negative.runs.starts).of(at.sum(axis=0))
+
+
+def _extremes(batch: Batch, at: Array) -> tuple[Array, Array]:
+    """Each rung's first and last score."""
+    has_positives, has_negatives = at[:, 1:] > at[:, :-1]
+
+    def extreme(rows: Array, pick: np.ufunc) -> Array:
+        scores = np.empty(rows.shape[1], batch.positive.score.dtype)
+        scores[has_negatives] = batch.negative.score[rows[1, has_negatives]]
+        own = batch.positive.score[rows[0, has_positives]]
+        rivals = np.where(has_negatives[has_positives], scores[has_positives], own)
+        scores[has_positives] = pick(own, rivals)
+        return scores
+
+    return extreme(at[:, :-1], np.minimum), extreme(at[:, 1:] - 1, np.maximum)

@@ -1,0 +1,234 @@
+"""The engine's answers: from Polars columns to batches, and from their arrays to Polars again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from gini_frame._core import calendar, rules
+from gini_frame._core.edges import Edge
+from gini_frame._core.formulas import AMOUNTS, of_each_class
+from gini_frame._core.inputs import SCORES, Inputs, Role
+from gini_frame._engines import base
+from gini_frame._engines.base import PERIOD, Cases, Cuts, Pooling, Selection, Slices, Source
+from gini_frame._engines.memory import ladder, placements, sums
+from gini_frame._core.arrays import Array, in_parallel, starts_of
+from gini_frame._engines.memory.batch import Batch, Runs, Side, batches
+from gini_frame._engines.memory.cells import Cells, Segments, digits
+from gini_frame._engines.memory.scale import Scale
+from gini_frame._engines.memory.split import LEFT_OUT, NEGATIVE, POSITIVE, Rows, Split, tallied
+from gini_frame.typing import Column
+
+Reduction: TypeAlias = Callable[[Batch], dict[str, Array]]
+_LEFT_OUT_SUMS = ("rows", *of_each_class(*AMOUNTS), "missing", "unobserved", "unscored")
+
+
+class MemorySource(Source):
+    engine = "memory"
+
+    def __init__(self, frame: pl.DataFrame, selection: Selection) -> None:
+        self.frame, self.selection, self.schema = frame, selection, frame.schema
+
+    @cached_property
+    def cells(self) -> Cells:
+        keys = self.frame[list(self.selection.keys)]
+        if self.selection.calendar and keys.schema[PERIOD] == pl.Datetime:
+            keys = keys.with_columns(pl.col(PERIOD).dt.date())
+        return Cells.of(keys, self.frame.height, self.with_periods)
+
+    def with_periods(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if not (periods := self.selection.calendar):
+            return frame
+        if (dtype := frame.schema[PERIOD]).is_numeric():
+            frame = frame.with_columns(pl.col(PERIOD).cast(pl.Float64).fill_nan(None))
+            calendar.check_numbers(self.selection.keys[PERIOD], frame[PERIOD].unique())
+        return frame.with_columns(periods.period(pl, pl.col(PERIOD), dtype).alias(PERIOD))
+
+    def fetch(self) -> pl.DataFrame:
+        return self.frame
+
+    def has_more_values(self, column: Column, limit: int) -> bool:
+        alias = self.selection.alias(column)
+        is_key = alias in self.selection.keys
+        values = self.cells.keys[alias] if is_key else self.frame[alias]
+        parts = (values.head(4 * limit), values) if len(values) > limit else ()
+        return any(part.n_unique() - part.has_nulls() > limit for part in parts)
+
+    def with_bands(self, key: str, column: Column, edges: Sequence[Edge] | None) -> Source:
+        values = self.frame[self.selection.alias(column)]
+        band = values.fill_nan(None) if values.dtype.is_float() else values
+        if edges is not None:
+            scale, numbers = Scale.of(values)
+            found = pl.Series(scale.edges(edges, numbers).searchsorted(numbers, "right"))
+            band = found.set(band.is_null(), None)
+        selection = replace(self.selection, keys={**self.selection.keys, key: key})
+        return MemorySource(self.frame.with_columns(band.alias(key)), selection)
+
+    def _cases(self, inputs: Inputs, aliases: Mapping[Role, str]) -> Cases:
+        return MemoryCases(self, inputs, aliases)
+
+
+class MemoryCases(Cases):
+    def __init__(self, source: MemorySource, inputs: Inputs, aliases: Mapping[Role, str]) -> None:
+        self.source, self.inputs = source, inputs
+        self.dtype = source.schema[aliases["score"]]
+        types = {role: source.schema[alias] for role, alias in aliases.items()}
+        columns = {role: rules.read(role, pl.col(aliases[role]), t) for role, t in types.items()}
+        if "label" not in columns:
+            columns["label"] = pl.repeat(0, pl.len(), dtype=pl.Int8)
+        elif periods := source.selection.calendar:
+            time = pl.col(PERIOD), source.schema[PERIOD]
+            columns["label"] = periods.observed(pl, columns["label"], *time)
+        self.frame = source.frame.select(**{str(role): c for role, c in columns.items()})
+        self.columns = {role: pl.col(role) for role in columns}
+        self.absences = {r: rules.is_absent(r, c, self.frame.schema[r]) for r, c in self.columns.items()}
+        if checks := base.value_checks(pl, self.columns, types):
+            base.refuse_bad_values(self.frame.select(checks), inputs, source.selection.library)
+        self._kept: dict[tuple[Pooling, int], Batch] | None = None
+
+    def keep_sorted(self) -> None:
+        self._kept = {}
+
+    def fetch(self) -> pl.DataFrame:
+        cells = self.source.cells
+        return self.frame.hstack(cells.keys[cells.of_row]) if cells.keys.width else self.frame
+
+    def census(self, pooling: Pooling) -> pl.DataFrame:
+        segments, left_out = self.source.cells.pooled(pooling), self._left_out
+        split = self._split
+        amounts = split.columns if "mass" in split.columns else rules.amounts(split.columns, None)
+        cases, mass = (split.totals(amounts[name]) for name in ("cases", "mass"))
+        by_cell = {
+            "scored": cases[:, POSITIVE] + cases[:, NEGATIVE],
+            "positive_mass": mass[:, POSITIVE],
+            "negative_mass": mass[:, NEGATIVE],
+            "observed_negatives": cases[:, NEGATIVE] + left_out["negatives"],
+            "unobserved": left_out["unobserved"],
+            "unscored": left_out["unscored"],
+        }
+        return _frame(segments, {name: segments.add_up(sums) for name, sums in by_cell.items()})
+
+    def sums(self, pooling: Pooling) -> pl.DataFrame:
+        segments, found = self._reduce(pooling, sums.sums)
+        left_out = {name: segments.add_up(self._left_out[name]) for name in ("missing", "unscored")}
+        return _frame(segments, found | left_out)
+
+    def placements(self, pooling: Pooling) -> pl.DataFrame:
+        return _frame(*self._reduce(pooling, placements.placements)).drop_nulls("gini")
+
+    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+        scale, numbers = self._scores["score"]
+        at = cuts if cuts is None or isinstance(cuts, Slices) else scale.edges(cuts, numbers)
+        floats = scale.floats if self.dtype.is_numeric() else None
+        descending = self.inputs.is_riskier()
+        segments, found = self._reduce(pooling, lambda b: ladder.ladder(b, at, descending, floats))
+        rungs = pl.DataFrame(found)
+        rungs = rungs.with_columns(scale.scores(rungs[x]).alias(x) for x in ("lowest", "highest"))
+        left_out = {name: segments.add_up(sums) for name, sums in self._left_out.items()}
+        having = np.flatnonzero(left_out["rows"])
+        unscored = {name: left_out[name][having] for name in of_each_class(*AMOUNTS)}
+        rungs = pl.concat([rungs, pl.DataFrame({"segment": having, **unscored})], how="diagonal")
+        return _with_keys(segments, rungs)
+
+    def placements_by(self, pooling: Pooling, key: str) -> pl.DataFrame:
+        cells, split = self.source.cells, self._split
+        segments, values = cells.pooled(pooling), cells.pooled(Pooling((key,)))
+        kind_of = np.empty(cells.count, np.intp)
+        kind_of[values.cells] = np.arange(len(values)).repeat(np.diff(values.starts))
+        sizes = self._sizes
+
+        def place(some: slice) -> pl.DataFrame:
+            members, runs = segments.members(some)
+            kinds, kind = np.unique(kind_of[members], return_inverse=True)
+            rows = split.gather(members, POSITIVE) | {"kind": kind.repeat(sizes[members, POSITIVE])}
+            positives = Side.sorted(rows, Runs(starts_of(sizes[members, POSITIVE])[runs]))
+            chosen = (np.flatnonzero(kind == each) for each in range(len(kinds)))
+            negatives = (self._side(members[c], c.searchsorted(runs), NEGATIVE) for c in chosen)
+            found = placements.misses_among(positives, negatives, len(kinds))
+            segment, a, b = found.nonzero()
+            return pl.DataFrame(
+                {
+                    "segment": segment + some.start,
+                    "positive_segment": values.keys[key].gather(kinds[a]),
+                    "negative_segment": values.keys[key].gather(kinds[b]),
+                    "misses": found[segment, a, b],
+                }
+            )
+
+        work = segments.add_up(self._sizes.sum(axis=1)) + len(values) ** 2
+        return _with_keys(segments, pl.concat(in_parallel(place, batches(work))))
+
+    def _reduce(self, pooling: Pooling, reduce: Reduction) -> tuple[Segments, dict[str, Array]]:
+        segments = self.source.cells.pooled(pooling)
+
+        def run(some: slice) -> dict[str, Array]:
+            if not (batch := (self._kept or {}).get((pooling, some.start))):
+                members, runs = segments.members(some)
+                batch = Batch(*(self._side(members, runs, side) for side in (POSITIVE, NEGATIVE)))
+            if self._kept is not None:
+                self._kept[pooling, some.start] = batch
+            found = reduce(batch)
+            return found | ({"segment": found["segment"] + some.start} if "segment" in found else {})
+
+        parts = in_parallel(run, batches(segments.add_up(self._sizes.sum(axis=1))))
+        return segments, {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
+
+    def _side(self, cells: Array, runs: Array, side: int) -> Side:
+        """One class of those cells, which `runs` parts into segments."""
+        starts = starts_of(self._sizes[cells, side])[runs]
+        return Side.sorted(self._split.gather(cells, side), Runs(starts))
+
+    @cached_property
+    def _scores(self) -> dict[str, tuple[Scale, Array]]:
+        found = {role: Scale.of(self.frame[role]) for role in SCORES if role in self.columns}
+        return {**found, "score": (replace(found["score"][0], dtype=self.dtype), found["score"][1])}
+
+    @cached_property
+    def _left_out_rows(self) -> Array:
+        counted = rules.presence(pl, self.columns, self.absences).counted
+        return self.frame.select((~counted).arg_true()).to_series().to_numpy()
+
+    @cached_property
+    def _left_out(self) -> dict[str, Array]:
+        """The sums of the rows that take no part, by cell."""
+        rows, cells = self._left_out_rows, self.source.cells
+        if not len(rows):
+            return dict.fromkeys(_LEFT_OUT_SUMS, np.zeros(cells.count))
+        amounts = self.frame[rows].select(**base.row_amounts(pl, self.columns, self.absences))
+        cell = cells.of_row[rows].astype(np.intp)
+        found = {a.name: np.bincount(cell, a.to_numpy(), cells.count) for a in amounts}
+        return {"rows": np.bincount(cell, minlength=cells.count), **found}
+
+    @cached_property
+    def _split(self) -> Split:
+        cells = self.source.cells
+        side = self.frame["label"].cast(pl.UInt8).fill_null(0).to_numpy(writable=True)
+        side[self._left_out_rows] = LEFT_OUT
+        columns = {role: numbers for role, (_, numbers) in self._scores.items()}
+        columns |= {r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns}
+        if "cluster" in self.columns:
+            columns["cluster"] = digits(self.frame["cluster"]).read(slice(None)).astype(np.uint32)
+        rows = Rows(cells.of_row, side, columns)
+        if not {"cluster", "other"} & set(columns):
+            rows = tallied(rows, cells.count)
+        descending = {role: self.inputs.is_riskier(role) for role in SCORES}
+        return Split.of(rows, cells.count, descending)
+
+    @cached_property
+    def _sizes(self) -> Array:
+        """The rows of each cell and class."""
+        return self._split.totals(None)[:, :LEFT_OUT]
+
+
+def _frame(segments: Segments, sums: Mapping[str, Array]) -> pl.DataFrame:
+    figures = [pl.Series(name, array, pl.Float64, nan_to_null=True) for name, array in sums.items()]
+    return pl.DataFrame([*segments.keys, *figures])
+
+
+def _with_keys(segments: Segments, rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([*(key.gather(rows["segment"]) for key in segments.keys), *rows.drop("segment")])

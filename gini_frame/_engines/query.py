@@ -1,0 +1,360 @@
+"""The engine's answers as Narwhals queries, for DuckDB, Spark and Ibis. Only results come back."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from math import isfinite
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from gini_frame._core import calendar, formulas, rules
+from gini_frame._core.edges import Edge, band_of, from_physical
+from gini_frame._core.formulas import AMOUNTS, CLASSES, of_class, of_each_class
+from gini_frame._core.inputs import Inputs, Role
+from gini_frame._engines import base
+from gini_frame._engines.base import PERIOD, Cases, Cuts, Pooling, Selection, Slices, Source
+from gini_frame._engines.running import Frame, Order, add_up, col, ratio, stack
+from gini_frame._engines.spellings import Spellings
+from gini_frame.typing import Column
+
+WHOLE = "whole"
+"""A constant key, so that no segments at all is not a special case."""
+
+
+class QuerySource(Source):
+    """In `frame` an input's NaN is null, and one that literals cannot match is an integer."""
+
+    def __init__(self, frame: Frame, schema: Mapping[str, pl.DataType], selection: Selection) -> None:
+        self.frame, self.schema, self.selection = frame, schema, selection
+        self.spellings = Spellings()
+
+    @abstractmethod
+    def run(self, frame: Frame) -> pl.DataFrame: ...
+
+    def range_edges(self, alias: str) -> list[float]:
+        """Rough quantiles of a numeric score, at which a cluster splits its work."""
+        return []
+
+    def spell_like(self, other: Source) -> None:
+        if isinstance(other, QuerySource):
+            self.spellings = other.spellings
+
+    def collect(self, frame: Frame) -> pl.DataFrame:
+        return self.with_own_keys(self.run(frame))
+
+    def with_own_keys(self, result: pl.DataFrame) -> pl.DataFrame:
+        keys = [key for key in self.selection.keys if key in result.columns]
+        return result.drop(WHOLE, strict=False).with_columns(self.as_key(result[k]) for k in keys)
+
+    def as_key(self, values: pl.Series) -> pl.Series:
+        """Arrow loses an Enum's order on the way out, and a collation's choice of spelling."""
+        dtype = self.schema[values.name]
+        if dtype == pl.Enum:
+            return values.cast(pl.String).cast(dtype)
+        is_text = values.dtype == pl.String
+        return self.spellings.unify(values, self._are_equal) if is_text else values
+
+    def fetch(self) -> pl.DataFrame:
+        rows = self.collect(self.frame)
+        return rows.with_columns(self.as_input(rows[alias], alias) for alias in self.selection.inputs)
+
+    def as_input(self, values: pl.Series, alias: str) -> pl.Series:
+        dtype = self.schema[alias]
+        is_physical = values.dtype.is_integer() and not dtype.is_numeric()
+        return from_physical(values, dtype) if is_physical else values
+
+    def column(self, alias: str) -> nw.Expr:
+        """PostgreSQL casts a Boolean to nothing but an Int32."""
+        return col(alias).cast(nw.Int32) if self.schema[alias] == pl.Boolean else col(alias)
+
+    def band(self, alias: str, score: nw.Expr, edges: Sequence[Edge]) -> nw.Expr:
+        dtype, literals = self.schema[alias], list[Any](edges)
+        if dtype.is_float() or not all(map(isfinite, edges)):
+            score = score.cast(nw.Float64)  # Engines differ on whether a Float32 is widened.
+        elif dtype.is_temporal() and not self.frame.collect_schema()[alias].is_integer():
+            literals = pl.Series(edges, dtype=pl.Int64).cast(dtype).to_list()
+        band: nw.Expr = nw.when(~score.is_null()).then(band_of(nw, score, literals))
+        return band
+
+    def has_more_values(self, column: Column, limit: int) -> bool:
+        alias = self.selection.alias(column)
+        return self.run(self.frame.select(alias).drop_nulls().unique().head(limit + 1)).height > limit
+
+    def with_bands(self, key: str, column: Column, edges: Sequence[Edge] | None) -> Source:
+        alias, source = self.selection.alias(column), copy(self)
+        value = self.column(alias)
+        band = value if edges is None else self.band(alias, value, edges)
+        source.frame = self.frame.with_columns(band.alias(key))
+        source.schema = {**self.schema, key: pl.Int64()}
+        source.selection = replace(self.selection, keys={**self.selection.keys, key: key})
+        return source
+
+    @cached_property
+    def period(self) -> dict[str, nw.Expr]:
+        if not (periods := self.selection.calendar):
+            return {}
+        if (dtype := self.schema[PERIOD]).is_numeric():
+            distinct = self.run(self.frame.select(PERIOD).unique().head(100_000)).to_series()
+            calendar.check_numbers(self.selection.keys[PERIOD], distinct)
+        return {PERIOD: periods.period(nw, col(PERIOD), dtype)}
+
+    def _cases(self, inputs: Inputs, aliases: Mapping[Role, str]) -> Cases:
+        return QueryCases(self, inputs, aliases)
+
+    def _are_equal(self, key: str, pairs: Sequence[tuple[str, str]]) -> Sequence[bool]:
+        tests = (((col(key) == a) & (col(key) == b)).cast(nw.Int32).max() for a, b in pairs)
+        found = self.run(self.frame.select(**{f"pair_{i}": t for i, t in enumerate(tests)}))
+        return list(map(bool, found.row(0)))
+
+
+class QueryCases(Cases):
+    def __init__(self, source: QuerySource, inputs: Inputs, aliases: Mapping[Role, str]) -> None:
+        self.source, self.inputs, self.aliases = source, inputs, aliases
+        self.dtype = source.schema[aliases["score"]]
+        columns = {role: source.column(alias) for role, alias in aliases.items()}
+        for role in {"weight", "frequency"} & set(columns):
+            columns[role] = columns[role].cast(nw.Float64)
+        # Spark would fold a literal away, and then warn of the tiny window over the offsets.
+        zero = columns["score"].is_null().cast(nw.Int32) * 0
+        if "label" not in columns:
+            columns["label"] = zero
+        elif periods := source.selection.calendar:
+            time = col(PERIOD), source.schema[PERIOD]
+            columns["label"] = periods.observed(nw, columns["label"], *time)
+        keys = {key: col(key) for key in source.selection.keys} | source.period
+        self.frame = source.frame.select(**keys, **{WHOLE: zero, **columns})  # type: ignore[dict-item]
+        self.columns = {role: col(role) for role in columns}
+        types = {role: source.schema[alias] for role, alias in aliases.items()}
+        if checks := base.value_checks(nw, self.columns, types):
+            found = source.run(self.frame.select(*checks))
+            base.refuse_bad_values(found, inputs, source.selection.library)
+
+    def fetch(self) -> pl.DataFrame:
+        rows = self.source.collect(self.frame)
+        return rows.with_columns(self.source.as_input(rows["score"], self.aliases["score"]))
+
+    def census(self, pooling: Pooling) -> pl.DataFrame:
+        is_scored = (~col("score").is_null()).cast(nw.Int32)
+        rows = self.rows(pooling).with_columns(
+            scored=(col("positives") + col("negatives")) * is_scored,
+            observed_negatives="negatives",
+            **{f"{side}_mass": self.amount(side, "mass") * is_scored for side in CLASSES},
+        )
+        return self.source.collect(add_up(rows, _segment(pooling), base.CENSUS))
+
+    def sums(self, pooling: Pooling) -> pl.DataFrame:
+        """Tally by segment and score, take running sums, and add up the steps' terms."""
+        segment, counts = _segment(pooling), [*self.amounts(*AMOUNTS), "missing", "unscored"]
+        rows = self.rows(pooling).with_columns(
+            col(*self.amounts(*AMOUNTS)) * (~col("score").is_null()).cast(nw.Int32)
+        )
+        p, n, squares = self.name("positive"), self.name("negative"), self.name("negative", "square")
+        steps = self.order(segment).accumulate(
+            add_up(rows, [*segment, "score"], counts),
+            list(dict.fromkeys([p, n, squares])),
+            backwards=[squares] if "weight" in self.inputs else [],
+            cheaper=rows,
+        )
+        step = {"square_above": _above(squares), "square_upto": col(f"{squares}_upto")}
+        step["negative_square"] = col(f"{squares}_total")
+        for rate, name in (("tpr", p), ("fpr", n)):
+            step[f"{rate}_above"] = ratio(_above(name), col(f"{name}_total"))
+            step[f"{rate}_upto"] = ratio(col(f"{name}_upto"), col(f"{name}_total"))
+        terms = {"above": col(p) * _above(n), "upto": col(p) * col(f"{n}_upto")}
+        # One pass cannot know the nearer end, so it takes the moments about both.
+        for end in (0, 1):
+            shifted = formulas.from_end(step.__getitem__, end)
+            if end and "weight" in self.inputs:  # The total less a running sum would lose digits.
+                behind = -1 * col(f"{squares}_from")
+                shifted |= {"ahead_above": behind, "ahead_upto": behind + col(squares)}
+            by_square, by_mass = formulas.moment_terms({**step, **shifted}.__getitem__, end)
+            square, share = self.amount("positive", "square"), ratio(col(p), col(f"{p}_total"))
+            terms |= {f"{name}_{end}": square * term for name, term in by_square.items()}
+            terms |= {f"{name}_{end}": share * term for name, term in by_mass.items()}
+        gaps = dict(zip(("lead", "lag"), formulas.gaps(step.__getitem__), strict=True))
+        found = self._collect(
+            steps.select(*segment, *counts, **terms, **gaps)
+            .group_by(*segment)
+            .agg(col(*counts, *terms).sum(), col(*gaps).max())
+        )
+        all_pairs = pl.col("positive_mass") * pl.col("negative_mass")
+        end = formulas.nearer_end(pl.col)
+        moments = {
+            name: pl.when(end).then(f"{name}_1").otherwise(f"{name}_0")
+            for name in (*by_square, *by_mass)
+        }
+        return (
+            found.cast(dict.fromkeys([*terms, *gaps], pl.Float64))
+            .with_columns(**formulas.pair_counts(all_pairs, pl.col("above"), pl.col("upto")))
+            .with_columns(**moments, ks=pl.max_horizontal(*gaps).clip(0, 1))
+            .with_columns(**formulas.spreads(pl.col, end.cast(pl.Float64)))
+            .select(*pooling.keys, *formulas.SUMS, "missing", "unscored")
+        )
+
+    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+        segment, alias, score = _segment(pooling), self.aliases["score"], col("score")
+        rows = self.rows(pooling).select(*segment, "score", *self.amounts(*AMOUNTS))
+        if isinstance(cuts, Slices):
+            rows = self.sliced(rows, segment, cuts)
+        else:
+            rows = rows.with_columns(rung=score if cuts is None else self.source.band(alias, score, cuts))
+        mass = self.amount("positive", "mass") + self.amount("negative", "mass")
+        amount = mass * (score.cast(nw.Float64) if self.dtype.is_numeric() else 0)
+        rungs = self._collect(
+            rows.with_columns(score_mass=amount)
+            .group_by(*segment, "rung")
+            .agg(col(*self.amounts(*AMOUNTS), "score_mass").sum(), lowest=score.min(), highest=score.max())
+        )
+        extremes = (self.source.as_input(rungs[name], alias) for name in ("lowest", "highest"))
+        band = [pl.col("rung").alias("band")] if isinstance(cuts, Sequence) else []
+        return rungs.select(*pooling.keys, pl.col(base.RUNG).cast(pl.Float64), *extremes, *band)
+
+    def sliced(self, rows: Frame, segment: Sequence[str], slices: Slices) -> Frame:
+        """The rows, or their tally, with a `rung` that is null where the score is."""
+        is_scored = (~col("score").is_null()).cast(nw.Int32)
+        blocks = add_up(rows, [*segment, "score"], self.amounts(*AMOUNTS)).with_columns(
+            p=self.amount("positive", "mass") * is_scored,
+            n=self.amount("negative", "mass") * is_scored,
+            block=is_scored.cast(nw.Float64),
+        )
+        blocks = self.order(segment).accumulate(blocks, ["p", "n", "block"])
+        # ClickHouse wants one type in all branches.
+        own, merged = (x.cast(nw.Float64) for x in (col("block_upto"), rung_of(slices, "p", "n")))
+        rung = nw.when(col("block_total") <= slices.count).then(own).otherwise(merged)
+        return blocks.filter(~col("positives").is_null()).with_columns(
+            rung=nw.when(~col("score").is_null()).then(rung)
+        )
+
+    def placements(self, pooling: Pooling) -> pl.DataFrame:
+        segment, amounts = _segment(pooling), self.amounts(*AMOUNTS)
+        rows = self.rows(pooling, *(r for r in ("other", "cluster") if r in self.inputs))
+        cases = rows = rows.filter(~col("score").is_null()).drop("missing", "unobserved", "unscored")
+        scores: list[Role] = ["score", "other"] if "other" in self.inputs else ["score"]
+        for role in scores:
+            cases = self.placed(cases, self.order(segment, role), rows)
+        value = col("score_miss") - col("other_miss") if "other" in self.inputs else col("score_miss")
+        masses = {side: self.amount(side, "mass") for side in CLASSES}
+        # The mean difference in placements is the same in both classes, as is the mean miss.
+        cases = cases.with_columns(value=value, weighted=masses["positive"] * value)
+        cases = self.order(segment).accumulate(cases, [], totals=["weighted", self.name("positive")])
+        deviation = col("value") - ratio(col("weighted_total"), col(f"{self.name('positive')}_total"))
+        terms = {f"{role}_misses": masses["positive"] * col(f"{role}_miss") for role in scores}
+        terms |= {f"{s}_spread": self.amount(s, "square") * deviation * deviation for s in CLASSES}
+        sums = [*amounts, *terms]
+        cases = cases.filter(~col("score").is_null())
+        if "cluster" in self.inputs:
+            excesses = {f"{side}_excess": mass * deviation for side, mass in masses.items()}
+            cases = add_up(cases.with_columns(**terms, **excesses), [*segment, "cluster"], [*sums, *excesses])
+            own = {f"{side}_mass": mass for side, mass in masses.items()}
+            terms = formulas.cluster_terms(lambda name: own.get(name, col(name)))
+            terms["clusters"] = (col("positives") + col("negatives")).clip(0, 1)
+            sums += terms
+        found = self._collect(add_up(cases.with_columns(**terms), segment, sums))
+        ginis = {
+            name: 1 - 2 * pl.col(f"{role}_misses") / pl.col("positive_mass")
+            for role, name in zip(scores, ("gini", "other_gini"), strict=False)
+        }
+        found = found.cast(dict.fromkeys(sums, pl.Float64))
+        return found.filter(pl.col("positives") > 0, pl.col("negatives") > 0).with_columns(**ginis)
+
+    def placed(self, cases: Frame, order: Order, cheaper: Frame) -> Frame:
+        """Add `{score}_miss`: the share of the other class that each case ranks wrongly."""
+        p, n = self.name("positive"), self.name("negative")
+        columns = cases.collect_schema().names()
+        cases = self.halfway(cases, order, [p, n], cheaper)
+        miss = (
+            nw.when(col("positives") > 0)
+            .then(ratio(col(f"{n}_halfway"), col(f"{n}_total")))
+            .otherwise(1 - ratio(col(f"{p}_halfway"), col(f"{p}_total")))
+        )
+        return cases.select(*columns, miss.alias(f"{order.score}_miss"))
+
+    def halfway(self, cases: Frame, order: Order, names: Sequence[str], cheaper: Frame) -> Frame:
+        """Add `{name}_total`, and `{name}_halfway`: what is riskier, and half of what is tied."""
+        block = [*order.partition, order.score]
+        cases = order.accumulate(cases, names, cheaper=cheaper).filter(~col(order.score).is_null())
+        return cases.with_columns(
+            (col(f"{name}_upto").max().over(*block) - col(name).sum().over(*block) / 2).alias(
+                f"{name}_halfway"
+            )
+            for name in names
+        )
+
+    def placements_by(self, pooling: Pooling, key: str) -> pl.DataFrame:
+        """A copy of every positive joins each value's negatives, and is placed among them."""
+        segment, sides = _segment(pooling), ("positive_segment", "negative_segment")
+        rows = self.rows(pooling.also_by(key)).filter(~col("score").is_null())
+        if not self.dtype.is_float():  # Points and grades repeat.
+            rows = add_up(rows, [*segment, key, "score"], self.amounts("mass"))
+        p, n, zero = self.amount("positive", "mass"), self.amount("negative", "mass"), nw.lit(0.0, nw.Float64)
+        positives = (
+            rows.filter(p > 0)
+            .select(*segment, "score", positive_segment=key, p=p, n=zero)
+            .join(self.frame.select(negative_segment=key).unique(), how="cross")
+        )
+        # A negative's own value stands in for the absent one, so that the types agree.
+        negatives = rows.filter(n > 0).select(*segment, "score", **dict.fromkeys(sides, key), p=zero, n=n)
+        both = stack(positives, negatives)
+        placed = self.halfway(both, self.order([*segment, sides[1]]), ["n"], both)
+        misses = placed.filter(col("p") > 0).with_columns(misses=col("p") * col("n_halfway"))
+        found = self.source.collect(add_up(misses, [*segment, *sides], ["misses"]))
+        return found.with_columns(self.source.as_key(found[s].alias(key)).alias(s) for s in sides)
+
+    def rows(self, pooling: Pooling, *carried: str) -> Frame:
+        """Each row's amounts. A row that takes no part has a null score."""
+        absences = {role: column.is_null() for role, column in self.columns.items()}
+        amounts = base.row_amounts(nw, self.columns, absences)
+        counted = rules.presence(nw, self.columns, absences).counted
+        names = [*self.amounts(*AMOUNTS), "missing", "unobserved", "unscored"]
+        frame: Frame = pooling.apply(nw, self.frame)
+        return frame.select(
+            *_segment(pooling),
+            *carried,
+            score=nw.when(counted).then(col("score")),
+            **{name: amounts[name] for name in names},
+        )
+
+    def order(self, segment: Sequence[str], role: Role = "score") -> Order:
+        edges = self.source.range_edges(self.aliases[role])
+        return Order(segment, role, self.inputs.is_riskier(role), edges)
+
+    def name(self, side: str, amount: str = "mass") -> str:
+        """Without weights a class's amounts are one column: every one is shuffled."""
+        return of_class(side, amount if "weight" in self.inputs else "cases")
+
+    def amount(self, side: str, amount: str) -> nw.Expr:
+        return col(self.name(side, amount))
+
+    def amounts(self, *amounts: str) -> list[str]:
+        return list(dict.fromkeys(self.name(side, a) for a in amounts for side in CLASSES))
+
+    def _collect(self, frame: Frame) -> pl.DataFrame:
+        own = {of_class(s, a): pl.col(self.name(s, a)) for s in CLASSES for a in AMOUNTS}
+        found = self.source.collect(frame).with_columns(**own)
+        return found.cast(dict.fromkeys(of_each_class(*AMOUNTS), pl.Float64))
+
+
+def rung_of(slices: Slices, positive: str, negative: str) -> nw.Expr:
+    """The same for neighbouring blocks of scores only if both lie within one slice."""
+    names = (positive, negative)
+    totals = [col(f"{name}_total") for name in names]
+    start, end = (
+        formulas.slice_of(slices.way(*masses, *totals), slices.count, nw.Expr.floor)
+        for masses in (map(_above, names), (col(f"{name}_upto") for name in names))
+    )
+    rung: nw.Expr = start + end
+    return rung
+
+
+def _above(name: str) -> nw.Expr:
+    return col(f"{name}_upto") - col(name)
+
+
+def _segment(pooling: Pooling) -> list[str]:
+    return [*pooling.keys, WHOLE]

@@ -1,0 +1,122 @@
+"""Spark and Ibis: picking their columns, and cutting their work into ranges of the score."""
+
+from __future__ import annotations
+
+from math import isfinite
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from gini_frame._core.errors import InputError
+from gini_frame._core.names import quote
+from gini_frame._engines.base import PERIOD, Selection
+from gini_frame._engines.query import QuerySource
+from gini_frame._engines.running import Frame
+from gini_frame.extras import require
+
+ROWS_PER_RANGE = 100_000
+MAX_RANGES = 1024
+MAX_PASSES = 500
+_DRAWS_PER_RANGE = 50
+
+
+def open_table(data: Any, selection: Selection, passes: int) -> QuerySource:
+    if passes > MAX_PASSES:
+        raise InputError(
+            f"these subtotals and windows take {passes:,} queries, and the limit is {MAX_PASSES}",
+            "use totals='rollup', fewer keys or a shorter window",
+        )
+    kind = SparkSource if selection.library == "spark" else IbisSource
+    columns = {**selection.keys, **selection.inputs}
+    picked = {
+        alias: kind.pick(data, str(name), is_key=alias in selection.keys and alias != PERIOD)
+        for alias, name in columns.items()
+    }
+    frame: Frame = nw.from_native(kind.select(data, picked))
+    return kind(frame, frame.collect_schema().to_polars(), selection)
+
+
+class WarehouseSource(QuerySource):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._edges: dict[str, list[float]] = {}
+
+    def run(self, frame: Frame) -> pl.DataFrame:
+        result: pl.DataFrame = frame.collect(backend="polars").to_native()
+        return result
+
+    def range_edges(self, alias: str) -> list[float]:
+        if alias not in self._edges:
+            self._edges[alias] = self._quantiles(alias) if self.schema[alias].is_numeric() else []
+        return self._edges[alias]
+
+    def _quantiles(self, alias: str) -> list[float]:
+        """From a thin random sample: many engines have no approximate quantiles."""
+        scores = self.frame.select(nw.col(alias).cast(nw.Float64)).drop_nulls()
+        rows = self.run(scores.select(nw.len())).item()
+        if (ranges := min(rows // ROWS_PER_RANGE, MAX_RANGES)) < 2:
+            return []
+        share = min(_DRAWS_PER_RANGE * ranges / rows, 1.0)
+        drawn = np.sort(self.run(nw.from_native(scores.to_native().sample(share))).to_series())
+        return sorted(set(filter(isfinite, drawn[_DRAWS_PER_RANGE::_DRAWS_PER_RANGE].tolist())))
+
+
+class SparkSource(WarehouseSource):
+    engine = "spark"
+
+    @staticmethod
+    def pick(data: Any, name: str, is_key: bool) -> Any:
+        functions = require("pyspark.sql.functions", extra="spark")
+        column, kind = data[quote(name, "`")], data.schema[name].dataType.typeName()
+        if kind == "void":
+            return column.cast("double")
+        has_nan = kind in ("float", "double") and not is_key
+        return functions.when(~functions.isnan(column), column) if has_nan else column
+
+    @staticmethod
+    def select(data: Any, columns: dict[str, Any]) -> Any:
+        return data.select([column.alias(alias) for alias, column in columns.items()])
+
+
+class IbisSource(WarehouseSource):
+    engine = "ibis"
+
+    @staticmethod
+    def pick(data: Any, name: str, is_key: bool) -> Any:
+        """A backend without a test for NaN, such as SQLite or MySQL, stores none."""
+        column, backend = data[name], _backend(data)
+        kind = column.type()
+        if kind.is_null():
+            return column.cast("float64")
+        if is_key or not backend.has_operation(require("ibis.expr.operations", extra="ibis").IsNan):
+            return column
+        if kind.is_floating():  # See `_gini_is_nan` in sql/01_rules.sql for DuckDB's reason.
+            return (column.atan2(1) if backend.name == "duckdb" else column).isnan().ifelse(None, column)
+        has_nan = kind.is_decimal() and backend.name == "postgres"
+        return column.cast("float64").isnan().ifelse(None, column) if has_nan else column
+
+    @staticmethod
+    def select(data: Any, columns: dict[str, Any]) -> Any:
+        return data.select(**columns)
+
+    def run(self, frame: Frame) -> pl.DataFrame:
+        errors = require("ibis.common.exceptions", extra="ibis")
+        try:
+            return super().run(frame)
+        except (errors.OperationNotDefinedError, errors.UnsupportedOperationError) as error:
+            raise InputError(
+                f"Ibis's {_backend(frame.to_native()).name} backend cannot run this: {error}",
+                "fetch the columns in use with `data.to_polars()`",
+            ) from None
+
+
+def _backend(table: Any) -> Any:
+    ibis = require("ibis", extra="ibis")
+    try:
+        return ibis.get_backend(table)
+    except ibis.common.exceptions.IbisError:
+        raise InputError(
+            "the Ibis table belongs to no backend", "take it from a connection, or see gf.to_sql"
+        ) from None

@@ -1,0 +1,232 @@
+"""The layout of a result: its segments, subtotals, periods and windows.
+
+`Layout.run` takes any measure over all of them, so every table function has every option.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from itertools import combinations
+from typing import TypeAlias, get_args
+
+import polars as pl
+
+from gini_frame import _engines
+from gini_frame._core import options, remedies
+from gini_frame._core.calendar import Calendar, last_mature
+from gini_frame._core.errors import InputError
+from gini_frame._core.inputs import Inputs
+from gini_frame._engines.base import PERIOD, Cases, Pooling, Source
+from gini_frame._tables.keys import join
+from gini_frame.typing import By, Column, Data, Every, Totals
+
+Measure: TypeAlias = Callable[[Pooling], pl.DataFrame]
+MAX_CUBE_KEYS = 6
+MAX_WINDOW = 120
+
+
+@dataclass(frozen=True)
+class Layout:
+    by: tuple[str, ...] = ()
+    totals: Totals | None = None
+    time: str | None = None
+    calendar: Calendar | None = None
+    window: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        by: By,
+        time: str | None = None,
+        every: Every = "month",
+        window: int | None = None,
+        totals: Totals | None = None,
+        horizon: int | None = None,
+        as_of: date | str | None = None,
+    ) -> Layout:
+        names = tuple(listed(data, by, "by"))
+        if not all(isinstance(name, str) for name in (*names, time or "")):
+            raise InputError(
+                "by and time take column names, as text", "add an expression as a column first"
+            )
+        options.check_choice("every", every, get_args(Every))
+        options.check_choice("totals", totals, (*get_args(Totals), None))
+        if totals == "cube" and len(names) > MAX_CUBE_KEYS:
+            raise InputError(
+                f"a cube takes at most {MAX_CUBE_KEYS} keys, not {len(names)}",
+                "use fewer, or totals='rollup'",
+            )
+        if window is not None:
+            options.check_whole("window", window, 1, MAX_WINDOW)
+        cutoff = _last_mature(horizon, as_of)
+        if time is None and (window or cutoff or every != "month"):
+            raise InputError("every, window and horizon need a date column", "name it with time")
+        calendar = None if time is None else Calendar(every, cutoff)
+        return cls(names, totals, time, calendar, window)  # type: ignore[arg-type]
+
+    @property
+    def timeless(self) -> Layout:
+        """A baseline's layout: it is matched on the segments alone."""
+        return Layout(self.by, self.totals)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The caller's name for each key, by alias."""
+        time = {} if self.time is None else {PERIOD: self.time}
+        return time | {f"key_{position}": name for position, name in enumerate(self.by)}
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns that tell the segments of a result apart. There is always one."""
+        return [*self.names, "grouping"]
+
+    def open(
+        self,
+        data: Data,
+        inputs: Iterable[Inputs],
+        results: Collection[str] = (),
+        *,
+        table: str = "the table",
+        segment: str | None = None,
+        like: Source | None = None,
+    ) -> Source:
+        """No key may be named like one of `results`. `segment` is one more key, under that alias."""
+        library, names = _engines.library_of(data, table), list(self.names.values())
+        for name in names:
+            if name in results or name == "grouping":
+                raise InputError(
+                    f"segment '{name}' is also the name of a result column",
+                    f"rename it first, as in {remedies.rename(name, library)}",
+                )
+            if [*names, segment].count(name) > 1:
+                raise InputError(f"column '{name}' is given twice as a key", "name it once")
+        source = _engines.open_source(
+            data,
+            self.names | ({} if segment is None else {"segment": segment}),
+            (column for each in inputs for column in each.columns.values()),
+            self.calendar,
+            table=table,
+            passes=len(list(self._groupings())) * (self.window or 1),
+        )
+        if like:
+            source.spell_like(like)
+        return source
+
+    def run(self, cases: Cases, measure: Measure) -> pl.DataFrame:
+        """`measure` for every segment, subtotal and window.
+
+        Windows that end `window` periods apart do not overlap, so one pass takes all of those at
+        once. That makes `window` passes, but never copies a row.
+        """
+        passes, parts = self._window_ends(cases), []
+        for grouping, keys in self._groupings():
+            for ends in passes:
+                part = measure(Pooling(keys, ends))
+                if ends is not passes[0]:  # Rows without a time are in every pass.
+                    part = part.drop_nulls(PERIOD)
+                parts.append(part.with_columns(pl.repeat(grouping, pl.len(), dtype=pl.Int64).alias("grouping")))
+        return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed")
+
+    def run_mature(self, cases: Cases, measure: Measure) -> pl.DataFrame:
+        """The same without the windows that end in an immature period, which would repeat the past."""
+        result = self.run(cases, measure)
+        if (self.window or 1) == 1:
+            return result
+        return self.with_maturity(cases, result).filter(~pl.col("is_immature"))
+
+    def with_maturity(self, cases: Cases, result: pl.DataFrame) -> pl.DataFrame:
+        """Add `is_immature` and `is_partial`, which go by the rows of all segments together."""
+        if not self.calendar:
+            return result.with_columns(is_immature=False, is_partial=False)
+        census, period = cases.census(Pooling((PERIOD,))), pl.col(PERIOD)
+        awaiting = census.filter(pl.col("unobserved") > 0, observed_negatives=0)[PERIOD]
+        is_immature = period.is_in(awaiting.implode())
+        if (window := self.window or 1) > 1:
+            # A period without any rows tells nothing, so the last one before it speaks for it.
+            known = census[PERIOD].drop_nulls().sort()
+            latest = pl.lit(known).gather(pl.lit(known).search_sorted(period.fill_null(known.first()), "right") - 1)
+            is_immature = period.is_not_null() & latest.is_in(awaiting.implode())
+        return result.with_columns(
+            is_immature=is_immature.fill_null(False),
+            is_partial=(period - window + 1 < pl.lit(census[PERIOD].min())).fill_null(False),
+        )
+
+    def with_periods(self, cases: Cases, result: pl.DataFrame) -> pl.DataFrame:
+        """Add `periods`: how many of each window's periods have cases."""
+        if self.window is None:
+            return result
+        period = pl.col(PERIOD)
+        ends = pl.int_ranges(period, period + self.window, dtype=pl.Int32)
+        periods = (
+            replace(self, window=None)
+            .run(cases, cases.census)
+            .with_columns(ends, periods=(pl.col("scored") > 0).cast(pl.Int64))
+            .explode(PERIOD)
+            .group_by(self.keys)
+            .agg(pl.col("periods").sum())
+        )
+        return join(result, periods, self.keys)
+
+    def publish(self, result: pl.DataFrame, columns: Iterable[str], *then_by: str) -> pl.DataFrame:
+        """Sort by the keys, pick `columns`, and give the keys their names back."""
+        result = result.sort([*self.keys, *then_by], nulls_last=True, maintain_order=True)
+        if self.calendar:
+            result = result.with_columns(self.calendar.first_day(pl.col(PERIOD)).alias(PERIOD))
+        shown = self.keys if self.totals else list(self.names)
+        return result[[*shown, *columns]].rename(self.names)
+
+    def _groupings(self) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """SQL's GROUPING, and the keys that it keeps, the finest grouping first."""
+        keys, time = list(self.timeless.names), (PERIOD,) if self.calendar else ()
+        for size in range(len(keys), -1, -1) if self.totals else [len(keys)]:
+            for kept in combinations(keys if self.totals == "cube" else keys[:size], size):
+                bits = (1 << bit for bit, key in enumerate(reversed(keys)) if key not in kept)
+                yield sum(bits), (*time, *kept)
+
+    def _window_ends(self, cases: Cases) -> Sequence[range | None]:
+        if (window := self.window or 1) == 1:
+            return [None]
+        periods = cases.census(Pooling((PERIOD,)))[PERIOD].drop_nulls().to_list()
+        if not periods:
+            return [None]
+        first, stop = min(periods), max(periods) + 1
+        return [range(end, stop, window) for end in range(first, min(first + window, stop))]
+
+
+def is_several(columns: object) -> bool:
+    is_selector = isinstance(columns, pl.Expr) and columns.meta.has_multiple_outputs()
+    return is_selector or isinstance(columns, list | tuple)
+
+
+def listed(data: Data, columns: object, option: str, besides: Collection[object] = ()) -> list[Column]:
+    """One column, several or none, with each selector as the names that it picks."""
+    given = [] if columns is None else columns if isinstance(columns, list | tuple) else [columns]
+    found: list[Column] = []
+    for column in given:
+        if isinstance(column, pl.Expr) and column.meta.is_column_selection():
+            taken = [name for name in besides if isinstance(name, str) and is_several(column)]
+            if not (names := [n for n in _engines.expand(data, column) if n not in taken]):
+                raise InputError(f"{option} picks no column with {column}", "name the columns")
+            found += names
+        else:
+            found.append(column)  # type: ignore[arg-type]
+    return found
+
+
+def _last_mature(horizon: int | None, as_of: date | str | None) -> date | None:
+    if horizon is None and as_of is None:
+        return None
+    if horizon is None or as_of is None:
+        raise InputError(
+            "horizon and as_of need each other",
+            "give both: the months that an outcome takes, and the date of the outcomes",
+        )
+    options.check_whole("horizon", horizon, 0, 1200)
+    try:
+        day = as_of if isinstance(as_of, date) else datetime.fromisoformat(as_of)
+    except (TypeError, ValueError):
+        raise InputError(f"as_of must be a date, not {as_of!r}", "write it as 2025-12-31") from None
+    return last_mature(day, horizon)
