@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from datetime import date
 from collections.abc import Iterator
+from datetime import date
 from functools import partial
 from itertools import chain, count, islice
 from math import exp, inf, log, sqrt
@@ -71,7 +71,9 @@ def example_loans(rows: int = 100_000, *, seed: int = 0, panel: bool = False) ->
         orient="row",
     ).sort("opened", maintain_order=True)
     month = pl.col("opened").dt.month_start().alias("month")
-    return _with_scales(loans.select(pl.int_range(1, rows + 1).alias("loan_id"), "opened", month, *_COLUMNS))
+    return _with_scales(
+        loans.select(pl.int_range(1, rows + 1).alias("loan_id"), "opened", month, *_COLUMNS)
+    )
 
 
 def _with_scales(book: pl.DataFrame) -> pl.DataFrame:

@@ -27,7 +27,9 @@ _RATIOS = inference.ratios(pl.col)
 
 
 @documented
-def auc_score(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+def auc_score(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """The area under the ROC curve, with ties as half.
 
     Examples
@@ -39,7 +41,9 @@ def auc_score(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike
 
 
 @documented
-def gini_score(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+def gini_score(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """The accuracy ratio, 2 AUC - 1.
 
     Examples
@@ -51,7 +55,9 @@ def gini_score(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLik
 
 
 @documented
-def ks_score(y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+def ks_score(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """Kolmogorov-Smirnov: the largest |TPR - FPR|.
 
     Examples

@@ -57,8 +57,10 @@ def key_labels(result: pl.DataFrame) -> dict[str, pl.Expr]:
     ['East', 'North', 'South', 'West', 'All']
     """
     keys, labels = key_columns(result), {}
-    # Every key of `by` has its bit in `grouping`, and comes before it; `score` and `feature` follow.
-    before = result.columns[: result.columns.index("grouping")] if "grouping" in result.columns else []
+    # The keys before `grouping` each have their bit in it. `score` and `feature` have none.
+    before = (
+        result.columns[: result.columns.index("grouping")] if "grouping" in result.columns else []
+    )
     bits = {key: 1 << bit for bit, key in enumerate(k for k in reversed(keys) if k in before)}
     for key in keys:
         text = pl.nth(result.columns.index(key)).cast(pl.String)

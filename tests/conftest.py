@@ -16,9 +16,12 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=6,
+    max_examples=100,
     phases=[Phase.generate],  # Shrinking would run thousands of queries.
     suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "deep", settings.get_profile("seeded"), derandomize=False, max_examples=5000
 )
 settings.load_profile("seeded")
 

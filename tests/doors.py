@@ -7,6 +7,7 @@ import polars as pl
 
 import gini_frame as gf
 
+INF = float("inf")
 FIGURES = ["positives", "negatives", "missing", "u", "auc", "auc_se", "gini", "gini_se"]
 REFUSALS = (
     gf.InputError,
@@ -145,10 +146,14 @@ def assert_close(found, expected, tolerance=1e-9):
     """Each of the `expected` fields is null in both, or equal to within `tolerance`."""
     for name, value in expected.items():
         actual = float(found[name]) if isinstance(found[name], Decimal) else found[name]
-        if value is None or actual is None:
-            assert actual == value, name
+        if value is None or actual is None or actual == value:
+            assert actual == value, (name, actual, value)
         else:
-            assert abs(actual - value) <= tolerance * max(1, abs(value)), (name, actual, value)
+            assert abs(actual - value) <= tolerance * max(1, abs(value)) < INF, (
+                name,
+                actual,
+                value,
+            )
 
 
 def sample_of(frame, score="score", label="label", higher="riskier", **options):

@@ -42,7 +42,7 @@ def test_a_cte_as_the_source(names):
     found = follow(names, "A CTE as the source")
     assert found["year"].to_list() == [2023, 2024, 2025]
     for year, *figures in found.rows():
-        assert figures == pytest.approx(summary(LOANS.filter(YEAR == year, product="card")))
+        assert figures == pytest.approx(summary(LOANS.filter(year == YEAR, product="card")))
 
 
 def test_a_rolling_window(names):

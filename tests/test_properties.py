@@ -3,79 +3,22 @@
 import numpy as np
 import polars as pl
 import pytest
-from doors import FIGURES, assert_close, sample_of
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from books import SEEDS, WEIGHTINGS, any_book, book, hold_to
+from doors import FIGURES, PolarsAggregator, sample_of
+from hypothesis import given
 from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from gini_frame import reference
 
-NAN, INF = float("nan"), float("inf")
-SCHEMA = {
-    "group": pl.Int64,
-    "score": pl.Float64,
-    "other": pl.Int64,
-    "label": pl.Int64,
-    "loss": pl.Float64,
-    "w": pl.Float64,
-    "f": pl.Int64,
-}
-ROW = st.tuples(
-    st.integers(0, 2),
-    st.sampled_from([None, NAN, -INF, -0.0, 0.0, 1.0, 2.0, INF]) | st.floats(-9, 9, width=32),
-    st.sampled_from([1, 2, 3, 4, 10**6, -(10**6), None]),
-    st.sampled_from([0, 1, 0, 1, None]),
-    st.sampled_from([0.0, 0.0, 0.1, 2.5, 700.0, -3.0, None]),
-    st.sampled_from([1.0, 0.3, 0.7, 3.0, 12.5, 0.0, None, NAN]),
-    st.sampled_from([1, 2, 3, 7, 0, None]),
-)
-FRAMES = st.lists(ROW, min_size=20, max_size=70).map(
-    lambda rows: pl.DataFrame(rows, SCHEMA, orient="row")
-)
-WEIGHTINGS = [{}, {"weight": "w"}, {"frequency": "f"}, {"weight": "w", "frequency": "f"}]
-HIGHER = st.sampled_from(["riskier", "safer"])
-OPTIONS = st.builds(lambda o, higher: {**o, "higher": higher}, st.sampled_from(WEIGHTINGS), HIGHER)
-
-
-def many_groups(seed=0, rows=900):
-    """A frame like those of FRAMES with all their groups at once, for the engines slow to start."""
-    random = np.random.default_rng(seed)
-
-    def pick(*values):
-        return [values[index] for index in random.integers(len(values), size=rows)]
-
-    columns = {
-        "group": (random.random(rows) ** 3 * 90).astype(int),
-        "score": pick(None, NAN, -INF, -0.0, 0.0, INF, *random.normal(size=9)),
-        "other": pick(1, 2, 3, 4, 1, 2, 3, 4, 10**6, None),
-        "label": pick(0, 0, 0, 1, 1, None),
-        "loss": pick(0.0, 0.0, 0.1, 2.5, 700.0, -3.0, None),
-        "w": pick(1.0, 0.1, 0.7, 3.0, 250.0, 0.0, None, NAN),
-        "f": pick(1, 2, 3, 7, 0, None),
-    }
-    return pl.DataFrame(columns, SCHEMA)
-
-
-def hold_to(found, frame, expect, tolerance=1e-7):
-    groups = frame.sort("group").partition_by("group")
-    for row, group in zip(found.to_dicts(), groups, strict=True):
-        expected = expect(group)
-        expected = expected if isinstance(expected, dict) else {"value": expected}
-        # Where one weight dwarfs the rest of its class, the error keeps about seven digits.
-        assert_close(row, expected, tolerance)
-        assert_close(
-            row,
-            {name: value for name, value in expected.items() if not isinstance(value, float)},
-            1e-12,
-        )
+FEW_SEEDS = range(4)
 
 
 @pytest.mark.parametrize("higher", ["riskier", "safer"])
 @pytest.mark.parametrize("weighting", WEIGHTINGS, ids=lambda weighting: "-".join(weighting))
 def test_every_door_matches_the_reference(door, weighting, higher):
-    frame, options = many_groups(), {**weighting, "higher": higher}
+    frame, options = book(), {**weighting, "higher": higher}
     found = door.figures(frame, by=["group"], **options)
     assert set(FIGURES) <= set(found.columns)
 
@@ -90,7 +33,7 @@ def test_every_door_matches_the_reference(door, weighting, higher):
 @pytest.mark.parametrize("higher", ["riskier", "safer"])
 def test_distinct_scores_match_the_reference(door, higher):
     """Scores that seldom repeat take another route through gini_by."""
-    frame = many_groups().with_columns(pl.col("score") + pl.int_range(pl.len()) % 400)
+    frame = book().with_columns(pl.col("score") + pl.int_range(pl.len()) % 400)
     found = door.figures(frame, by=["group"], higher=higher)
 
     def expect(group):
@@ -109,6 +52,7 @@ STATISTICS = {
     "summary": ((), {"level": 0.8}, reference.summary),
     "summary-delong": ((), {"interval": "delong"}, reference.summary),
     "drop_test": ((0.25,), {}, reference.drop_test),
+    "drop_test-delong": ((0.25,), {"interval": "delong"}, reference.drop_test),
     "u_test": ((), {}, reference.u_test),
     "ks": ((), {}, reference.ks),
     "capture": ((0.3,), {}, reference.capture),
@@ -129,11 +73,7 @@ def hold_statistic(aggregator, name, frame, score, options):
     def expect(group):
         return truth(sample_of(group, score, label, **options), *arguments, **own)
 
-    if statistic == "drop_test" and "weight" in options:
-        # Its z divides by the error, which a dominant weight leaves 1.1e-7 off in DuckDB.
-        hold_to(found, frame, expect, 2e-7)
-    else:
-        hold_to(found, frame, expect)
+    hold_to(found, frame, expect)
 
 
 @pytest.mark.parametrize("name", STATISTICS)
@@ -144,14 +84,25 @@ def test_statistic_on_many_groups(aggregator, name):
         ("other", {"frequency": "f"}),
         ("score", {"higher": "safer", "weight": "w", "frequency": "f"}),
     ]:
-        hold_statistic(aggregator, name, many_groups(1, 400), score, options)
+        hold_statistic(aggregator, name, book(1, 400), score, options)
 
 
 @pytest.mark.parametrize("name", STATISTICS)
-@settings(max_examples=4)
-@given(frame=FRAMES, score=st.sampled_from(["score", "other"]), options=OPTIONS)
-def test_statistic_on_any_rows(aggregator, name, frame, score, options):
-    hold_statistic(aggregator, name, frame, score, options)
+@pytest.mark.parametrize("aggregator", ["duckdb-aggregate"], indirect=True)
+def test_macro_on_any_book(aggregator, name):
+    for seed in FEW_SEEDS:
+        frame, options = any_book(seed + 10 * len(name))
+        hold_statistic(aggregator, name, frame, "score", options)
+
+
+@pytest.mark.parametrize("way", ["eager", "streaming", "over"])
+@given(seed=SEEDS)
+def test_expression_on_any_book(way, seed):
+    frame, options = any_book(seed)
+    if (name := [*STATISTICS, "compare"][seed % (len(STATISTICS) + 1)]) == "compare":
+        hold_compare(PolarsAggregator(way), frame, options, seed)
+    else:
+        hold_statistic(PolarsAggregator(way), name, frame, "score", options)
 
 
 KINDS = {
@@ -185,21 +136,28 @@ def test_thousands_of_rows_with_few_values(aggregator, kind):
         hold_statistic(aggregator, name, frame, "score", {"higher": "safer"})
 
 
-@given(frame=FRAMES | st.just(many_groups(rows=400)), options=OPTIONS, other_higher=HIGHER)
-def test_compare_matches_the_reference(aggregator, frame, options, other_higher):
+def hold_compare(aggregator, frame, options, seed):
+    other_higher = ["riskier", "safer"][seed % 2]
+    test = {"level": 0.9, "interval": ["auto", "delong"][seed // 2 % 2]}
     arguments = ("compare", frame, "score", "label", "other")
-    found = aggregator(*arguments, by=["group"], other_higher=other_higher, level=0.9, **options)
+    found = aggregator(*arguments, by=["group"], other_higher=other_higher, **test, **options)
 
     def expect(group):
         other = sample_of(group, "other", **{**options, "higher": other_higher})
-        return reference.compare(sample_of(group, **options), other, level=0.9)
+        return reference.compare(sample_of(group, **options), other, **test)
 
     hold_to(found, frame, expect)
 
 
-@settings(max_examples=100)
-@given(frame=FRAMES, options=OPTIONS)
-def test_the_four_routes_agree_exactly(frame, options):
+@pytest.mark.parametrize("seed", FEW_SEEDS)
+def test_compare_matches_the_reference(aggregator, seed):
+    hold_compare(aggregator, *any_book(seed), seed)
+    hold_compare(aggregator, book(seed, 400), WEIGHTINGS[seed], seed)
+
+
+@given(seed=SEEDS)
+def test_the_four_routes_agree_exactly(seed):
+    frame, options = any_book(seed)
     sample = sample_of(frame, **options)
     assert {route(sample) for route in reference.ROUTES} == {reference.gini(sample)}
     assert reference.pairs(sample) == reference.count_pairs(sample)
@@ -210,29 +168,31 @@ def gini_of(aggregator, frame, **options):
     return aggregator("gini", frame, "score", "label", by=["group"], **options)
 
 
-@given(frame=FRAMES, options=OPTIONS, seed=st.integers(0, 99))
-def test_row_order_changes_nothing(aggregator, frame, options, seed):
+@pytest.mark.parametrize("seed", FEW_SEEDS)
+def test_row_order_changes_nothing(aggregator, seed):
+    frame, options = any_book(seed)
     shuffled = frame.sample(fraction=1, shuffle=True, seed=seed)
     assert_frame_equal(
         *(gini_of(aggregator, f, **options) for f in (frame, shuffled)), abs_tol=1e-12
     )
 
 
-@given(frame=FRAMES, options=OPTIONS)
-def test_a_strictly_increasing_transform_changes_nothing(aggregator, frame, options):
+@pytest.mark.parametrize("options", WEIGHTINGS, ids="-".join)
+def test_a_strictly_increasing_transform_changes_nothing(aggregator, options):
+    frame = book()
     ranks = frame.with_columns(pl.col("score").fill_nan(None).rank("dense").cast(pl.Int64) ** 3)
     assert_frame_equal(*(gini_of(aggregator, f, **options) for f in (frame, ranks)), abs_tol=1e-12)
 
 
-@given(frame=FRAMES, weighting=st.sampled_from(WEIGHTINGS))
-def test_reversing_the_direction_negates_gini(aggregator, frame, weighting):
+@pytest.mark.parametrize("weighting", WEIGHTINGS, ids="-".join)
+def test_reversing_the_direction_negates_gini(aggregator, weighting):
+    frame = book()
     safer = gini_of(aggregator, frame, higher="safer", **weighting).with_columns(-pl.col("value"))
     assert_frame_equal(gini_of(aggregator, frame, **weighting), safer, abs_tol=1e-12)
 
 
-@given(frame=FRAMES)
-def test_frequency_equals_repeated_rows(aggregator, frame):
-    frame = frame.filter(pl.col("f") > 0)
+def test_frequency_equals_repeated_rows(aggregator):
+    frame = book().filter(pl.col("f") > 0)
     repeated = frame[[row for row, count in enumerate(frame["f"]) for _ in range(count)]]
     assert_frame_equal(
         aggregator.figures(frame, weight="w", frequency="f"),
@@ -240,8 +200,9 @@ def test_frequency_equals_repeated_rows(aggregator, frame):
     )
 
 
-@given(frame=FRAMES, scale=st.sampled_from([1e-90, 0.3, 1e90]))
-def test_rescaling_weights_changes_no_ratio_and_no_error(aggregator, frame, scale):
+@pytest.mark.parametrize("scale", [1e-90, 0.3, 1e90])
+def test_rescaling_weights_changes_no_ratio_and_no_error(aggregator, scale):
+    frame = book()
     frames = (frame, frame.with_columns(pl.col("w") * scale))
     assert_frame_equal(*(aggregator.figures(f, weight="w").drop("u") for f in frames))
 

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from servers import copy_to_postgres
 
 import gini_frame as gf
-from gini_frame._tables import counting
+from gini_frame._engines import warehouse
 
 
 def results(rows):
@@ -38,7 +38,7 @@ def awkward(loans):
 
 @pytest.mark.parametrize("as_table", ["ibis", "spark"], indirect=True)
 def test_any_split_into_ranges_gives_the_same_results(as_table, awkward, monkeypatch):
-    monkeypatch.setattr(counting, "ROWS_PER_RANGE", 400)
+    monkeypatch.setattr(warehouse, "ROWS_PER_RANGE", 400)
     for found, expected in zip(results(as_table(awkward)), results(awkward), strict=True):
         assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-12)
 
@@ -46,7 +46,7 @@ def test_any_split_into_ranges_gives_the_same_results(as_table, awkward, monkeyp
 def test_ibis_on_postgres(postgres, awkward, monkeypatch):
     import ibis
 
-    monkeypatch.setattr(counting, "ROWS_PER_RANGE", 2000)
+    monkeypatch.setattr(warehouse, "ROWS_PER_RANGE", 2000)
     copy_to_postgres(postgres, awkward, "book")
     book = ibis.postgres.from_connection(postgres).table("book")
     for found, expected in zip(results(book), results(awkward), strict=True):

@@ -97,5 +97,5 @@ def _yyyymmdd(lib: Any, time: AnyExpr) -> AnyExpr:
 
 
 def _whole(number: AnyExpr, divisor: int) -> AnyExpr:
-    """Engines differ on how integers divide, but not on floats. The half guards against rounding."""
+    """Engines differ on how integers divide, but not on floats. The half absorbs rounding."""
     return number if divisor == 1 else ((number + 0.5) / divisor).floor()

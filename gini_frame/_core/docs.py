@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _SHARED = {
     "data": "A Polars, pandas or Arrow table, a DuckDB relation, a Spark DataFrame or an Ibis "
     "table. The engine that holds the rows counts them.",
-    "score": "Numbers, Booleans, dates, durations or an Enum. Rows with a null or NaN are left out.",
+    "score": "Numbers, Booleans, dates, durations or an Enum. A null or NaN is missing.",
     "label": "Boolean, or 0 and 1. True marks a positive, such as a default.",
     "higher": 'What a higher score means: "riskier", or "safer" as for scorecard points.',
     "weight": "A sampling or exposure weight. Rescaling it changes no ratio and no error.",

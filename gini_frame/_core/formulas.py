@@ -20,7 +20,7 @@ PAIRS = ("concordant", "discordant", "tied")
 
 
 def of_each_class(*amounts: str) -> tuple[str, ...]:
-    """The names of those sums: "cases" are `positives` and `negatives`, "mass" `positive_mass`..."""
+    """Those sums' names, such as `positives` for "cases" and `positive_mass` for "mass"."""
     return tuple(of_class(side, amount) for amount in amounts for side in CLASSES)
 
 
@@ -43,7 +43,7 @@ def pair_counts(all_pairs: Any, above: Any, upto: Any) -> Terms:
 
 
 def gaps(get: Get) -> tuple[Any, Any]:
-    """TPR - FPR peaks at the end of a step, and FPR - TPR at the start of one. KS is the largest."""
+    """TPR - FPR peaks at the end of a step, and FPR - TPR at its start. KS is the largest."""
     return get("tpr_upto") - get("fpr_upto"), get("fpr_above") - get("tpr_above")
 
 

@@ -19,7 +19,9 @@ from gini_frame.typing import Interval
 Get: TypeAlias = Callable[[str], pl.Expr]
 Stage: TypeAlias = Mapping[str, pl.Expr]
 
-ESTIMATES = tuple(f"{name}{part}" for name in ("auc", "gini") for part in ("", "_se", "_lower", "_upper"))
+ESTIMATES = tuple(
+    f"{name}{part}" for name in ("auc", "gini") for part in ("", "_se", "_lower", "_upper")
+)
 SUMMARY_FIELDS = (*COUNTS, "u", *ESTIMATES)
 NEWTON_STEPS = 4
 
@@ -93,13 +95,15 @@ def clustered(get: Get) -> list[Stage]:
             trust / borrowers + (1 - trust) / effective.otherwise(borrowers)
         )
     clusters = get("clusters")
-    cross = 2 * clusters / (clusters - 1) * get("cross") / get("positive_mass") / get("negative_mass")
+    cross = (
+        2 * clusters / (clusters - 1) * get("cross") / get("positive_mass") / get("negative_mass")
+    )
     se = (get("positive_variance") + get("negative_variance") + cross).clip(0).sqrt()
     return [first, {**second, "se": se}]
 
 
 def newcombe_terms(m: Any, n: Any, z: float = 1) -> tuple[Any, Any]:
-    """z² times Newcombe's variance at t is s · (base + slope · (2 - 3 / (2 + s))), s = t (1 - t)."""
+    """The `base` and `slope` of z² times Newcombe's variance, for effective sizes m and n."""
     base = z * z / (m * n)
     return base, base * ((m + n) / 2 - 1)
 
@@ -153,7 +157,7 @@ def drop_test(
 ) -> list[Stage]:
     """The one-sided test of a fall from the Gini `baseline`, after `estimates`.
 
-    `sample` reads the estimates of the sample that gave the baseline, if that is not a fixed figure.
+    `sample` reads the estimates of the sample that gave the baseline, unless that is fixed.
     """
     now, then = get("auc"), (baseline + 1) / 2
     samples = [get] if sample is None else [get, sample]
@@ -167,9 +171,7 @@ def drop_test(
             own, other = (m * n / (m + n) for m, n in sizes)
             common = (own * now + other * then) / (own + other)
         variance = _total(newcombe_variance(common, *newcombe_terms(m, n)) for m, n in sizes)
-        on_logits = _total(
-            (s("auc_se") / nonzero(s("auc") * (1 - s("auc")))) ** 2 for s in samples
-        )
+        on_logits = _total((s("auc_se") / nonzero(s("auc") * (1 - s("auc")))) ** 2 for s in samples)
         by_score = z_score(then - now, variance.clip(0).sqrt())
         parts = {
             "z_score": by_score if sample else pl.when(baseline.abs() < 1).then(by_score),
@@ -199,7 +201,7 @@ def paired_test(get: Get, z: float, interval: Interval, count: str = "size") -> 
         spread = _total(variance**2 / nonzero(size - 1) for variance, size in terms)
         first["freedom"] = pl.max_horizontal(1, _total(v for v, _ in terms) ** 2 / nonzero(spread))
         statistic = t.sign() * ((freedom - 0.5) * (t * t / freedom).log1p()).sqrt()
-        # exp(x) - 1 loses its digits at many degrees of freedom, where 2 exp(x/2) sinh(x/2) does not.
+        # This is exp(x) - 1, which would lose its digits at many degrees of freedom.
         half = z * z / (2 * freedom - 1)
         margin = se * (2 * freedom * half.exp() * half.sinh()).sqrt()
     return [

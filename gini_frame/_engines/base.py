@@ -103,7 +103,9 @@ class Source(ABC):
         aliases = {role: self.selection.alias(column) for role, column in inputs.columns.items()}
         for role, alias in aliases.items():
             if not (may_be_text and role == "score" and rules.is_text(self.schema[alias])):
-                rules.check_type(role, inputs.name(role), self.schema[alias], self.selection.library)
+                rules.check_type(
+                    role, inputs.name(role), self.schema[alias], self.selection.library
+                )
         return self._cases(inputs, aliases)
 
     def dtype(self, column: Column) -> pl.DataType:

@@ -27,7 +27,9 @@ def select(data: Any, selection: Selection, names: Sequence[str]) -> pl.DataFram
     """The selection under its aliases. Names are matched literally, whatever they contain."""
     if selection.library == "pandas":
         keys = set(selection.keys.values())
-        data = pa.table({name: _from_pandas(_pandas_column(data, name), name, name in keys) for name in names})
+        data = pa.table(
+            {name: _from_pandas(_pandas_column(data, name), name, name in keys) for name in names}
+        )
     if selection.library != "polars":
         data = pl.DataFrame({name: _from_arrow(name, data) for name in names})
     position = data.collect_schema().names().index
@@ -35,8 +37,10 @@ def select(data: Any, selection: Selection, names: Sequence[str]) -> pl.DataFram
         alias: pl.nth(position(column)) if isinstance(column, str) else column
         for alias, column in {**selection.keys, **selection.inputs}.items()
     }
-    frame: pl.DataFrame = data.lazy().select(**picked).collect(
-        engine="in-memory" if isinstance(data, pl.DataFrame) else "auto"
+    frame: pl.DataFrame = (
+        data.lazy()
+        .select(**picked)
+        .collect(engine="in-memory" if isinstance(data, pl.DataFrame) else "auto")
     )
     return pl.DataFrame([_without_extension(column) for column in frame])
 

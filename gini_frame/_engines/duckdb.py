@@ -97,7 +97,7 @@ class DuckDBCases(QueryCases):
 
 @cache
 def _prefix() -> str:
-    """What stands for `_gini` in our copies of the macros, so that they hide none that are stored."""
+    """What stands for `_gini` in our copies of the macros, so that they hide no stored ones."""
     return f"_gini_{crc32(macros.script().encode())}"
 
 

@@ -30,7 +30,9 @@ WHOLE = "whole"
 class QuerySource(Source):
     """In `frame` an input's NaN is null, and one that literals cannot match is an integer."""
 
-    def __init__(self, frame: Frame, schema: Mapping[str, pl.DataType], selection: Selection) -> None:
+    def __init__(
+        self, frame: Frame, schema: Mapping[str, pl.DataType], selection: Selection
+    ) -> None:
         self.frame, self.schema, self.selection = frame, schema, selection
         self.spellings = Spellings()
 
@@ -62,7 +64,9 @@ class QuerySource(Source):
 
     def fetch(self) -> pl.DataFrame:
         rows = self.collect(self.frame)
-        return rows.with_columns(self.as_input(rows[alias], alias) for alias in self.selection.inputs)
+        return rows.with_columns(
+            self.as_input(rows[alias], alias) for alias in self.selection.inputs
+        )
 
     def as_input(self, values: pl.Series, alias: str) -> pl.Series:
         dtype = self.schema[alias]
@@ -84,7 +88,9 @@ class QuerySource(Source):
 
     def has_more_values(self, column: Column, limit: int) -> bool:
         alias = self.selection.alias(column)
-        return self.run(self.frame.select(alias).drop_nulls().unique().head(limit + 1)).height > limit
+        return (
+            self.run(self.frame.select(alias).drop_nulls().unique().head(limit + 1)).height > limit
+        )
 
     def with_bands(self, key: str, column: Column, edges: Sequence[Edge] | None) -> Source:
         alias, source = self.selection.alias(column), copy(self)
@@ -154,7 +160,11 @@ class QueryCases(Cases):
         rows = self.rows(pooling).with_columns(
             col(*self.amounts(*AMOUNTS)) * (~col("score").is_null()).cast(nw.Int32)
         )
-        p, n, squares = self.name("positive"), self.name("negative"), self.name("negative", "square")
+        p, n, squares = (
+            self.name("positive"),
+            self.name("negative"),
+            self.name("negative", "square"),
+        )
         steps = self.order(segment).accumulate(
             add_up(rows, [*segment, "score"], counts),
             list(dict.fromkeys([p, n, squares])),
@@ -203,13 +213,19 @@ class QueryCases(Cases):
         if isinstance(cuts, Slices):
             rows = self.sliced(rows, segment, cuts)
         else:
-            rows = rows.with_columns(rung=score if cuts is None else self.source.band(alias, score, cuts))
+            rows = rows.with_columns(
+                rung=score if cuts is None else self.source.band(alias, score, cuts)
+            )
         mass = self.amount("positive", "mass") + self.amount("negative", "mass")
         amount = mass * (score.cast(nw.Float64) if self.dtype.is_numeric() else 0)
         rungs = self._collect(
             rows.with_columns(score_mass=amount)
             .group_by(*segment, "rung")
-            .agg(col(*self.amounts(*AMOUNTS), "score_mass").sum(), lowest=score.min(), highest=score.max())
+            .agg(
+                col(*self.amounts(*AMOUNTS), "score_mass").sum(),
+                lowest=score.min(),
+                highest=score.max(),
+            )
         )
         extremes = (self.source.as_input(rungs[name], alias) for name in ("lowest", "highest"))
         band = [pl.col("rung").alias("band")] if isinstance(cuts, Sequence) else []
@@ -234,23 +250,33 @@ class QueryCases(Cases):
     def placements(self, pooling: Pooling) -> pl.DataFrame:
         segment, amounts = _segment(pooling), self.amounts(*AMOUNTS)
         rows = self.rows(pooling, *(r for r in ("other", "cluster") if r in self.inputs))
-        cases = rows = rows.filter(~col("score").is_null()).drop("missing", "unobserved", "unscored")
+        cases = rows = rows.filter(~col("score").is_null()).drop(
+            "missing", "unobserved", "unscored"
+        )
         scores: list[Role] = ["score", "other"] if "other" in self.inputs else ["score"]
         for role in scores:
             cases = self.placed(cases, self.order(segment, role), rows)
-        value = col("score_miss") - col("other_miss") if "other" in self.inputs else col("score_miss")
+        value = (
+            col("score_miss") - col("other_miss") if "other" in self.inputs else col("score_miss")
+        )
         masses = {side: self.amount(side, "mass") for side in CLASSES}
         # The mean difference in placements is the same in both classes, as is the mean miss.
         cases = cases.with_columns(value=value, weighted=masses["positive"] * value)
-        cases = self.order(segment).accumulate(cases, [], totals=["weighted", self.name("positive")])
-        deviation = col("value") - ratio(col("weighted_total"), col(f"{self.name('positive')}_total"))
+        cases = self.order(segment).accumulate(
+            cases, [], totals=["weighted", self.name("positive")]
+        )
+        deviation = col("value") - ratio(
+            col("weighted_total"), col(f"{self.name('positive')}_total")
+        )
         terms = {f"{role}_misses": masses["positive"] * col(f"{role}_miss") for role in scores}
         terms |= {f"{s}_spread": self.amount(s, "square") * deviation * deviation for s in CLASSES}
         sums = [*amounts, *terms]
         cases = cases.filter(~col("score").is_null())
         if "cluster" in self.inputs:
             excesses = {f"{side}_excess": mass * deviation for side, mass in masses.items()}
-            cases = add_up(cases.with_columns(**terms, **excesses), [*segment, "cluster"], [*sums, *excesses])
+            cases = add_up(
+                cases.with_columns(**terms, **excesses), [*segment, "cluster"], [*sums, *excesses]
+            )
             own = {f"{side}_mass": mass for side, mass in masses.items()}
             terms = formulas.cluster_terms(lambda name: own.get(name, col(name)))
             terms["clusters"] = (col("positives") + col("negatives")).clip(0, 1)
@@ -292,14 +318,20 @@ class QueryCases(Cases):
         rows = self.rows(pooling.also_by(key)).filter(~col("score").is_null())
         if not self.dtype.is_float():  # Points and grades repeat.
             rows = add_up(rows, [*segment, key, "score"], self.amounts("mass"))
-        p, n, zero = self.amount("positive", "mass"), self.amount("negative", "mass"), nw.lit(0.0, nw.Float64)
+        p, n, zero = (
+            self.amount("positive", "mass"),
+            self.amount("negative", "mass"),
+            nw.lit(0.0, nw.Float64),
+        )
         positives = (
             rows.filter(p > 0)
             .select(*segment, "score", positive_segment=key, p=p, n=zero)
             .join(self.frame.select(negative_segment=key).unique(), how="cross")
         )
         # A negative's own value stands in for the absent one, so that the types agree.
-        negatives = rows.filter(n > 0).select(*segment, "score", **dict.fromkeys(sides, key), p=zero, n=n)
+        negatives = rows.filter(n > 0).select(
+            *segment, "score", **dict.fromkeys(sides, key), p=zero, n=n
+        )
         both = stack(positives, negatives)
         placed = self.halfway(both, self.order([*segment, sides[1]]), ["n"], both)
         misses = placed.filter(col("p") > 0).with_columns(misses=col("p") * col("n_halfway"))

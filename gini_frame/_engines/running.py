@@ -75,13 +75,17 @@ class Order:
         carriers = ranges.select(*self.partition, **offsets, **whole).with_columns(
             **dict.fromkeys(every, nw.lit(0.0, nw.Float64))
         )
-        return stack(self.ranged(frame), carriers).with_columns(
-            **{
-                alias: upto + col(f"{alias}_offset").max().over(*self.partition)
-                for alias, upto in within_range.items()
-            },
-            **{name: col(name).max().over(*self.partition) for name in whole},
-        ).drop(*offsets)
+        return (
+            stack(self.ranged(frame), carriers)
+            .with_columns(
+                **{
+                    alias: upto + col(f"{alias}_offset").max().over(*self.partition)
+                    for alias, upto in within_range.items()
+                },
+                **{name: col(name).max().over(*self.partition) for name in whole},
+            )
+            .drop(*offsets)
+        )
 
 
 def add_up(frame: Frame, keys: Iterable[str], names: Iterable[str]) -> Frame:

@@ -93,7 +93,11 @@ class IbisSource(WarehouseSource):
         if is_key or not backend.has_operation(require("ibis.expr.operations", extra="ibis").IsNan):
             return column
         if kind.is_floating():  # See `_gini_is_nan` in sql/01_rules.sql for DuckDB's reason.
-            return (column.atan2(1) if backend.name == "duckdb" else column).isnan().ifelse(None, column)
+            return (
+                (column.atan2(1) if backend.name == "duckdb" else column)
+                .isnan()
+                .ifelse(None, column)
+            )
         has_nan = kind.is_decimal() and backend.name == "postgres"
         return column.cast("float64").isnan().ifelse(None, column) if has_nan else column
 

@@ -9,8 +9,8 @@ from gini_frame._core.docs import documented
 from gini_frame._core.inputs import Inputs
 from gini_frame._expr import sums
 from gini_frame._expr.cases import Cases, aggregate
-from gini_frame._expr.state import evaluate, grow, pick
-from gini_frame.typing import Column, Higher, Interval
+from gini_frame._expr.state import evaluate, pick
+from gini_frame.typing import Column, Higher
 
 field = pl.field
 

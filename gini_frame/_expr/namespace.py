@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec
 
 import polars as pl
 
-from gini_frame.typing import Column
 from gini_frame._expr import measures, uncertainty
+from gini_frame.typing import Column
 
 Options = ParamSpec("Options")
 

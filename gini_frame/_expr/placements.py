@@ -25,11 +25,13 @@ class Sorted:
     """More columns that follow the sort."""
 
     def __getitem__(self, part: str) -> pl.Expr:
-        return pl.field(f"{self.name}_{part}")
+        return pl.field(f"{self.name}_{part}_list")
 
     def stages(self) -> list[Stage]:
         stages = [*self._sort(), {f"running_{part}": _running(self[part]) for part in self.amounts}]
-        return [{f"{self.name}_{part}": expr for part, expr in stage.items()} for stage in stages]
+        return [
+            {f"{self.name}_{part}_list": expr for part, expr in stage.items()} for stage in stages
+        ]
 
     def _sort(self) -> list[Stage]:
         score, descending = self.order.score.filter(self.rows), self.order.descending

@@ -202,8 +202,7 @@ def paired(cases: Cases) -> pl.Expr:
     for (side, part), among in zip(parts.items(), (negative, positive), strict=True):
         gap, mean = pl.field(f"{side}_gap"), pl.field(f"{side}_mean")
         gaps[f"{side}_gap"] = (
-            part.follow(placements["own", side].both_ends())
-            - placements["other", side].both_ends()
+            part.follow(placements["own", side].both_ends()) - placements["other", side].both_ends()
         )
         squares = part.sum((gap - mean).list.eval(pl.element() ** 2), "square")
         spreads[f"{side}_spread"] = squares / (2 * among.total()) ** 2

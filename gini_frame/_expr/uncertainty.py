@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame._core import formulas, inference, options
+from gini_frame._core import inference, options
 from gini_frame._core.docs import documented
 from gini_frame._core.inputs import Inputs
 from gini_frame._expr import sums
 from gini_frame._expr.cases import Cases, aggregate
-from gini_frame._expr.state import evaluate, grow, pick
+from gini_frame._expr.state import grow, pick
 from gini_frame.typing import Column, Higher, Interval
 
 field = pl.field

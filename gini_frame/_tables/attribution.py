@@ -48,7 +48,8 @@ def decompose(
     Examples
     --------
     >>> loans = gf.example_loans().filter(pl.col("product").is_in(["auto", "card"]))
-    >>> gf.decompose(loans, "pd", "bad", segment="product").with_columns(pl.col(pl.Float64).round(3))
+    >>> cells = gf.decompose(loans, "pd", "bad", segment="product")
+    >>> cells.with_columns(pl.col("pair_share", "gini").round(3))
     """
     layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
@@ -104,7 +105,9 @@ def explain(
     for source, own in ((earlier, layout.timeless), (later, layout)):
         cases = _cases(source, inputs)
         sums = own.run(cases, lambda pooling, cases=cases: cases.sums(pooling.also_by("segment")))  # type: ignore[misc]
-        errors = staged(sums, *estimates(pl.col)).select(*own.keys, "auc_se", positive_segment="segment")
+        errors = staged(sums, *estimates(pl.col)).select(
+            *own.keys, "auc_se", positive_segment="segment"
+        )
         samples.append(join(_cells(cases, own), errors, [*own.keys, SIDES[0]]))
     old, new = samples
     check_comparable(new, old, {**layout.timeless.names, SIDES[0]: segment}, "before")

@@ -37,7 +37,9 @@ class Baseline:
         data: Data = given  # type: ignore[assignment]
         available = _engines.column_names(data, "baseline")
         label = scores[0].columns["label"]
-        has_label = set([label] if isinstance(label, str) else label.meta.root_names()) <= set(available)
+        has_label = set([label] if isinstance(label, str) else label.meta.root_names()) <= set(
+            available
+        )
         if has_label or not {"gini", "auc"} & set(available):
             return cls(layout, sample=layout.open(data, scores, table=TABLE, like=like))
         return cls(layout, figures=_figures(data, available, layout))
@@ -112,7 +114,9 @@ def _figures(data: Data, available: Sequence[str], layout: Layout) -> pl.DataFra
     names = {**layout.names, "figure": metric, **dict(zip(extras, extras, strict=True))}
     figures = _engines.fetch(data, names, TABLE)
     if not (figures.schema["figure"].is_numeric() or figures.schema["figure"] == pl.Null):
-        raise InputError(f"the baseline's {metric} is {figures.schema['figure']}", "cast it to a number")
+        raise InputError(
+            f"the baseline's {metric} is {figures.schema['figure']}", "cast it to a number"
+        )
     figure = figures["figure"].cast(pl.Float64).fill_nan(None)
     for extreme in figure.drop_nulls().sort()[[0, -1]] if figure.count() else ():
         options.as_between(f"the baseline's {metric}", extreme, -(metric == "gini"), 1, 0.75)

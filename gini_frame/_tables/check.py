@@ -127,12 +127,19 @@ class _Truth:
         engines = {name: (holder, self.layout)}
         if name != "memory":
             numbered = Layout(("segment",))
-            engines = {"memory": (numbered.open(self.rows, [inputs]).cases(inputs), numbered), **engines}
+            engines = {
+                "memory": (numbered.open(self.rows, [inputs]).cases(inputs), numbered),
+                **engines,
+            }
         for engine, (cases, layout) in engines.items():
-            values = layout.run(cases, cases.sums).with_columns(value=inference.ratios(pl.col)["gini"])
+            values = layout.run(cases, cases.sums).with_columns(
+                value=inference.ratios(pl.col)["gini"]
+            )
             keys = layout.keys if cases is holder else ["segment"]
             values = values if cases is holder else values.rename({"key_0": "segment"})
-            yield join(segments, values.select(*keys, "value"), keys).with_columns(engine=pl.lit(engine))
+            yield join(segments, values.select(*keys, "value"), keys).with_columns(
+                engine=pl.lit(engine)
+            )
 
     def _by_macros(self) -> dict[str, pl.DataFrame]:
         named = [f"{role} := {role}" for role in ("weight", "frequency") if role in self.inputs]
@@ -144,13 +151,17 @@ class _Truth:
         }
         with duckdb.connect() as con:
             macros.install(con)
-            con.register("loans", _plain(self.rows).select("segment", *self.inputs.columns).to_arrow())
+            con.register(
+                "loans", _plain(self.rows).select("segment", *self.inputs.columns).to_arrow()
+            )
             return {engine: con.sql(query).pl() for engine, query in queries.items()}
 
     def against(self, claims: pl.DataFrame, metric: str, tolerance: float | None) -> pl.DataFrame:
         keys = self.layout.keys
         if not (claims.schema[metric].is_numeric() or claims.schema[metric] == pl.Null):
-            raise InputError(f"claimed '{metric}' is {claims.schema[metric]}", "cast it to a number")
+            raise InputError(
+                f"claimed '{metric}' is {claims.schema[metric]}", "cast it to a number"
+            )
         tolerance = _rounding(claims[metric]) if tolerance is None else float(tolerance)
         claims = claims.select(*keys, value=pl.col(metric).cast(pl.Float64).fill_nan(None))
         check_comparable(self.segments, claims, self.layout.names, _CLAIMED)
@@ -187,7 +198,11 @@ def _plain(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _is_ok(tolerance: float) -> pl.Expr:
     value, truth = pl.col("value"), pl.col("reference")
-    return ((value - truth).abs() <= tolerance).fill_null(value.is_null() & truth.is_null()).alias("ok")
+    return (
+        ((value - truth).abs() <= tolerance)
+        .fill_null(value.is_null() & truth.is_null())
+        .alias("ok")
+    )
 
 
 def _claims(claimed: Data, layout: Layout) -> pl.DataFrame:

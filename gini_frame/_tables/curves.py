@@ -74,7 +74,9 @@ def curve(
         part = formulas.slice_of(way, cuts.count, pl.Expr.floor)
         has_few = (pl.len() <= max_points) & (pl.col("lowest") == pl.col("highest")).all()
         is_last = (part != part.shift(-1)) | (pl.col("segment") != pl.col("segment").shift(-1))
-        points = points.filter(is_last.fill_null(True) | pl.col("lowest").is_null() | has_few.over("segment"))
+        points = points.filter(
+            is_last.fill_null(True) | pl.col("lowest").is_null() | has_few.over("segment")
+        )
     points = points.with_columns(
         threshold="lowest" if inputs.is_riskier() else "highest",
         lift=pl.col("tpr") / nonzero(pl.col("population")),
@@ -134,7 +136,9 @@ def bands(
     elif edges is not None:
         result = _frozen_bands(cases, layout, Frozen.listed(edges, cases.dtype))
     else:
-        ladder = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, ladders.slices(bins)))
+        ladder = layout.run_mature(
+            cases, lambda pooling: cases.ladder(pooling, ladders.slices(bins))
+        )
         result = ladders.equal_bands(ladder, cases, layout.keys, bins).drop_nulls("band")
     result = _cumulative(result.with_columns(segment=pl.struct(layout.keys).rle_id()))
     rate, total = POSITIVE / nonzero(MASS), nonzero(MASS.sum().over("segment"))
@@ -173,7 +177,9 @@ def _frozen_bands(cases: Cases, layout: Layout, frozen: Frozen) -> pl.DataFrame:
     found = layout.run(cases, lambda pooling: cases.ladder(pooling, edges)).drop_nulls("band")
     below = pl.col("band").cast(pl.Int64)
     found = found.with_columns(band=count - below if cases.inputs.is_riskier() else below + 1)
-    every = segments.join(pl.select(band=pl.int_range(1, count + 1)), how="cross", maintain_order="left_right")
+    every = segments.join(
+        pl.select(band=pl.int_range(1, count + 1)), how="cross", maintain_order="left_right"
+    )
     return join(every, found, [*layout.keys, "band"]).with_columns(pl.col(RUNG).fill_null(0))
 
 

@@ -70,7 +70,9 @@ def _with_ties(sample: Sample, scores: Sequence[Any], gini_with: GiniWith) -> Mi
         yield "ties broken by row order", gini_with(score=ordinal)
 
 
-def _with_missing(sample: Sample, scores: Sequence[Any], rows: Rows, gini_with: GiniWith) -> Mistakes:
+def _with_missing(
+    sample: Sample, scores: Sequence[Any], rows: Rows, gini_with: GiniWith
+) -> Mistakes:
     if not sample.missing:
         return
     for end, where in ((1, "highest"), (-1, "lowest")):
@@ -101,7 +103,10 @@ def _coarsened(sample: Sample, scores: Sequence[Any], gini_with: GiniWith) -> Mi
         yield "PDs binned at 0.002, as older SAS does", gini_with(score=binned)
     sign = -1 if sample.is_riskier else 1
     band = equal_bands({score: sum(masses) for score, masses in sample.ladder.items()}, 10)
-    yield "computed from deciles", gini_with(score=[sign * band.get(s, 0) if s in band else None for s in scores])
+    yield (
+        "computed from deciles",
+        gini_with(score=[sign * band.get(s, 0) if s in band else None for s in scores]),
+    )
     # NTILE splits ties by row order.
     ascending = sorted(sample.cases, key=lambda case: case.score)
     tile = {case.row: 10 * rank // len(ascending) for rank, case in enumerate(ascending)}

@@ -83,7 +83,9 @@ def psi(
 
 def has_too_many_values(inputs: Inputs, *sources: Source) -> bool:
     score = inputs.columns["score"]
-    return any(rules.is_text(s.dtype(score)) and s.has_more_values(score, MAX_BINS) for s in sources)
+    return any(
+        rules.is_text(s.dtype(score)) and s.has_more_values(score, MAX_BINS) for s in sources
+    )
 
 
 def frozen_bands(now: Cases, then: Cases, bins: int) -> Frozen | None:
@@ -105,7 +107,9 @@ def in_bands(cases: Cases, layout: Layout, frozen: Frozen | None) -> pl.DataFram
     """The ladder with a `band` for each rung, which is null for the unscored."""
     edges = frozen and frozen.for_(cases)
     rungs = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, edges))
-    return rungs.with_columns(band=pl.col("band").cast(pl.Int64) if frozen else pl.col("lowest").cast(pl.String))
+    return rungs.with_columns(
+        band=pl.col("band").cast(pl.Int64) if frozen else pl.col("lowest").cast(pl.String)
+    )
 
 
 def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) -> pl.DataFrame:
@@ -120,7 +124,11 @@ def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) ->
     )
     check_comparable(current, baseline, timeless.names, TABLE)
     counts = matched(segments, baseline.group_by(timeless.keys).len(), layout)
-    check_size(int(counts["len"].cast(pl.Int64).sum()) // 4, "these bands", "use fewer bands, or coarser segments")
+    check_size(
+        int(counts["len"].cast(pl.Int64).sum()) // 4,
+        "these bands",
+        "use fewer bands, or coarser segments",
+    )
     own, baseline = match_types(segments.select(keys), baseline, timeless.keys)
     current = match_types(current, baseline, timeless.keys)[0]
     found = distance(current, own.join(baseline, timeless.keys, nulls_equal=True), keys)
@@ -159,7 +167,9 @@ def distance(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.
     sums = (
         bands.with_columns(**stage)
         .drop_nulls(["p", "q"])
-        .with_columns(psi=gap(filled(p, n, q), filled(q, n_0, p)), x=gap(smoothed(p, n), smoothed(q, n_0)))
+        .with_columns(
+            psi=gap(filled(p, n, q), filled(q, n_0, p)), x=gap(smoothed(p, n), smoothed(q, n_0))
+        )
         .group_by(keys)
         .agg(pl.sum("psi", "x"), pl.first("n", "n_0", "bands"))
     )
@@ -181,4 +191,8 @@ def _chi_square_tail(x: pl.Expr, k: pl.Expr) -> pl.Expr:
 
 def _chi_square_quantile(k: pl.Expr) -> pl.Expr:
     c, z = 2 / (9 * k), NormalDist().inv_cdf
-    return pl.when(k == 1).then(z(1 - _LEVEL / 2) ** 2).otherwise(k * (1 - c + z(1 - _LEVEL) * c.sqrt()) ** 3)
+    return (
+        pl.when(k == 1)
+        .then(z(1 - _LEVEL / 2) ** 2)
+        .otherwise(k * (1 - c + z(1 - _LEVEL) * c.sqrt()) ** 3)
+    )

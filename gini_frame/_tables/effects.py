@@ -25,7 +25,11 @@ def effects(before: pl.DataFrame, after: pl.DataFrame, keys: Sequence[str]) -> p
     mirrors = cells.select(*keys, mirror="mean_gini", **dict(zip(SIDES, SIDES[::-1], strict=True)))
     cells, segments = join(cells, mirrors, cell), _segments(cells, keys)
     for side in SIDES:
-        own = segments.select(*keys, pl.exclude(*keys, "segment").name.prefix(f"{side}_"), pl.col("segment").alias(side))
+        own = segments.select(
+            *keys,
+            pl.exclude(*keys, "segment").name.prefix(f"{side}_"),
+            pl.col("segment").alias(side),
+        )
         cells = join(cells, own, [*keys, side]).drop_nulls(f"{side}_fate")
     cells = _with_reaches(cells)
     shares = pl.concat(_share_of(cells, keys, own, other) for own, other in (SIDES, SIDES[::-1]))
@@ -65,13 +69,17 @@ def _with_terms(cells: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
 
 
 def _segments(cells: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """For each segment with cases: its `fate`, mean `rate`, and its own Gini's `change` and `se`."""
+    """For each segment with cases: its `fate`, mean `rate`, and its Gini's `change` and `se`."""
     was, is_now = (pl.col(rate).is_not_null() for rate in ("positive_rate", "positive_rate_after"))
     return cells.filter(_IS_DIAGONAL, was | is_now).select(
         *keys,
         "change",
         segment=SIDES[0],
-        fate=pl.when(was & is_now).then(pl.lit("mix")).when(was).then(pl.lit("left")).otherwise(pl.lit("entered")),
+        fate=pl.when(was & is_now)
+        .then(pl.lit("mix"))
+        .when(was)
+        .then(pl.lit("left"))
+        .otherwise(pl.lit("entered")),
         rate=pl.mean_horizontal("positive_rate", "positive_rate_after"),
         se=2 * (pl.col("auc_se") ** 2 + pl.col("auc_se_after") ** 2).sqrt(),
     )
@@ -106,7 +114,13 @@ def _share_of(cells: pl.DataFrame, keys: Sequence[str], own: str, other: str) ->
     ]
     return pl.concat(
         cells.filter(rows).select(
-            *keys, "gini_before", "gini_after", effect=effect, segment=own, contribution=value, se=se
+            *keys,
+            "gini_before",
+            "gini_after",
+            effect=effect,
+            segment=own,
+            contribution=value,
+            se=se,
         )
         for rows, effect, value, se in shares
     )

@@ -8,16 +8,22 @@ import numpy as np
 import polars as pl
 
 from gini_frame._core import formulas, inference
+from gini_frame._core.arrays import Array, chunks, in_parallel
 from gini_frame._core.formulas import CLASSES
 from gini_frame._core.inference import Stage
 from gini_frame._engines.base import Cases
-from gini_frame._core.arrays import Array, chunks, in_parallel
 from gini_frame._tables.keys import join, staged
 from gini_frame._tables.layout import Layout
 from gini_frame.typing import Interval
 
 SIZES = formulas.of_each_class("size")
-CHALLENGER = ("challenger_gini", "difference", "difference_lower", "difference_upper", "difference_p_value")
+CHALLENGER = (
+    "challenger_gini",
+    "difference",
+    "difference_lower",
+    "difference_upper",
+    "difference_p_value",
+)
 
 
 def estimate(cases: Cases, layout: Layout) -> pl.DataFrame:
@@ -76,7 +82,10 @@ def _newcombe_bounds(estimates: pl.DataFrame, z: float) -> list[pl.Series]:
     aucs, m, n = (estimates[name].to_numpy() for name in ("auc", *SIZES))
 
     def solve(rows: slice) -> Array:
-        problem = np.array([aucs[rows], 1 - aucs[rows]]), *inference.newcombe_terms(m[rows], n[rows], z)
+        problem = (
+            np.array([aucs[rows], 1 - aucs[rows]]),
+            *inference.newcombe_terms(m[rows], n[rows], z),
+        )
         bounds: Array = inference.wilson_bound(*problem)
         for _ in range(inference.NEWTON_STEPS):
             bounds = inference.newton_step(bounds, *problem)

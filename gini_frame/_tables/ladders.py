@@ -29,7 +29,7 @@ def riskiest_first(ladder: pl.DataFrame, cases: Cases, keys: Sequence[str]) -> p
 def equal_bands(
     ladder: pl.DataFrame, cases: Cases, keys: Sequence[str], bins: int | None
 ) -> pl.DataFrame:
-    """`band`, from 1 at the riskiest, from a ladder at `slices(bins)`. The unscored have a null one.
+    """`band`, from 1 at the riskiest, from a ladder at `slices(bins)`. It is null if unscored.
 
     A block of ties goes to the slice that holds its middle.
     """

@@ -93,7 +93,7 @@ class Layout:
         segment: str | None = None,
         like: Source | None = None,
     ) -> Source:
-        """No key may be named like one of `results`. `segment` is one more key, under that alias."""
+        """No key may be named like one of `results`. `segment` is one more key."""
         library, names = _engines.library_of(data, table), list(self.names.values())
         for name in names:
             if name in results or name == "grouping":
@@ -127,11 +127,15 @@ class Layout:
                 part = measure(Pooling(keys, ends))
                 if ends is not passes[0]:  # Rows without a time are in every pass.
                     part = part.drop_nulls(PERIOD)
-                parts.append(part.with_columns(pl.repeat(grouping, pl.len(), dtype=pl.Int64).alias("grouping")))
+                parts.append(
+                    part.with_columns(
+                        pl.repeat(grouping, pl.len(), dtype=pl.Int64).alias("grouping")
+                    )
+                )
         return parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal_relaxed")
 
     def run_mature(self, cases: Cases, measure: Measure) -> pl.DataFrame:
-        """The same without the windows that end in an immature period, which would repeat the past."""
+        """The same but for windows that end in an immature period, which repeat the past."""
         result = self.run(cases, measure)
         if (self.window or 1) == 1:
             return result
@@ -147,7 +151,9 @@ class Layout:
         if (window := self.window or 1) > 1:
             # A period without any rows tells nothing, so the last one before it speaks for it.
             known = census[PERIOD].drop_nulls().sort()
-            latest = pl.lit(known).gather(pl.lit(known).search_sorted(period.fill_null(known.first()), "right") - 1)
+            latest = pl.lit(known).gather(
+                pl.lit(known).search_sorted(period.fill_null(known.first()), "right") - 1
+            )
             is_immature = period.is_not_null() & latest.is_in(awaiting.implode())
         return result.with_columns(
             is_immature=is_immature.fill_null(False),
@@ -201,7 +207,9 @@ def is_several(columns: object) -> bool:
     return is_selector or isinstance(columns, list | tuple)
 
 
-def listed(data: Data, columns: object, option: str, besides: Collection[object] = ()) -> list[Column]:
+def listed(
+    data: Data, columns: object, option: str, besides: Collection[object] = ()
+) -> list[Column]:
     """One column, several or none, with each selector as the names that it picks."""
     given = [] if columns is None else columns if isinstance(columns, list | tuple) else [columns]
     found: list[Column] = []

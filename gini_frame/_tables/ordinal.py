@@ -103,10 +103,18 @@ def somers(
 
 
 def _cells(
-    data: Data, inputs: Inputs, layout: Layout, edges: Sequence[object] | None, results: Sequence[str]
+    data: Data,
+    inputs: Inputs,
+    layout: Layout,
+    edges: Sequence[object] | None,
+    results: Sequence[str],
 ) -> pl.DataFrame:
     """The ladder of each `level` of the outcome, with a `rung` in the score's order."""
-    source, outcome, name = layout.open(data, [inputs], results), inputs.columns["outcome"], inputs.name("outcome")
+    source, outcome, name = (
+        layout.open(data, [inputs], results),
+        inputs.columns["outcome"],
+        inputs.name("outcome"),
+    )
     dtype = source.dtype(outcome)
     if not rules.is_ordered(dtype):
         raise InputError(
@@ -115,7 +123,9 @@ def _cells(
         )
     levels = cuts = None
     if edges is not None:
-        frozen = Frozen.listed(ECB_LGD if isinstance(edges, str) and edges == "ecb_lgd" else edges, dtype)
+        frozen = Frozen.listed(
+            ECB_LGD if isinstance(edges, str) and edges == "ecb_lgd" else edges, dtype
+        )
         levels = comparable(frozen.edges, dtype, name, "edges")
     elif source.has_more_values(outcome, MAX_BINS):
         raise InputError(
@@ -146,8 +156,12 @@ def _with_leads(cells: pl.DataFrame) -> pl.DataFrame:
     outcome, highest = pl.col("outcome"), cells.select(pl.max("outcome")).item() or 0
     for digit in range(highest.bit_length()):
         family, is_high = ["segment", "family"], outcome // 2**digit % 2 == 1
-        cells = cells.with_columns(family=outcome // 2 ** (digit + 1), low=_CASES * ~is_high, high=_CASES * is_high)
-        cells = cells.with_columns(pl.col("low", "high").cum_sum().over(family).name.suffix("_upto"))
+        cells = cells.with_columns(
+            family=outcome // 2 ** (digit + 1), low=_CASES * ~is_high, high=_CASES * is_high
+        )
+        cells = cells.with_columns(
+            pl.col("low", "high").cum_sum().over(family).name.suffix("_upto")
+        )
 
         def below_less_above(half: str, family: list[str] = family) -> pl.Expr:
             upto, tied = (x.over(*family, "score") for x in (pl.max(f"{half}_upto"), pl.sum(half)))

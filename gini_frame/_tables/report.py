@@ -21,7 +21,9 @@ from gini_frame.typing import By, Column, Data, Every, Higher, Interval, Totals
 _FIGURES = (*inference.SUMMARY_FIELDS, "ks", "positive_rate", "unscored", "status")
 ALL_COLUMNS = ("periods", *_FIGURES, *baselines.COLUMNS, *estimates.CHALLENGER, *verdicts.COLUMNS)
 _COUNTS = pl.col(*formulas.COUNTS, "unscored").cast(pl.Int64)
-_RATE = pl.col("positive_mass") / inference.nonzero(pl.col("positive_mass") + pl.col("negative_mass"))
+_RATE = pl.col("positive_mass") / inference.nonzero(
+    pl.col("positive_mass") + pl.col("negative_mass")
+)
 
 
 @documented
@@ -95,14 +97,20 @@ def report(
     level = options.as_level(level)
     options.check_interval(interval)
     options.check_whole("min_positives", min_positives, 0, 10**15)
-    status = verdicts.status(min_positives, options.as_between("max_missing", max_missing, 0, 1, 0.5))
+    status = verdicts.status(
+        min_positives, options.as_between("max_missing", max_missing, 0, 1, 0.5)
+    )
     limits = Limits.of(min_gini, max_relative_drop, alert_level, baseline is not None)
     others = {"label": label, "weight": weight, "frequency": frequency, "cluster": cluster}
     picked = listed(data, score, "score", [*others.values(), *layout.names.values(), challenger])
     scores = [Inputs.of(way, score=column, **others) for column, way in _directions(picked, higher)]
     if challenger is None and challenger_higher is not None:
         raise InputError("challenger_higher needs a challenger", "name its column")
-    duels = [] if challenger is None else [s.against(challenger, challenger_higher, "challenger_higher") for s in scores]
+    duels = (
+        []
+        if challenger is None
+        else [s.against(challenger, challenger_higher, "challenger_higher") for s in scores]
+    )
     columns = [
         *["score"] * is_several(score),
         *["periods"] * (window is not None),
@@ -129,7 +137,9 @@ def report(
         if layout.calendar:
             figures = ["u", "auc", "auc_se", "gini", "ks", "positive_rate"]
             figures += estimates.CHALLENGER * bool(duels)
-            part = part.with_columns(pl.when(~pl.col("is_immature")).then(pl.col(figures)).name.keep())
+            part = part.with_columns(
+                pl.when(~pl.col("is_immature")).then(pl.col(figures)).name.keep()
+            )
         part = estimates.with_intervals(part, level, interval)
         part = standard.tested(part, inputs, interval) if standard else part
         parts.append(limits.judged(part, interval) if limits else part)

@@ -78,7 +78,11 @@ def screen(
         raise InputError("features is an empty list", "name at least one column")
     figures = _FIGURES if baseline is None else ALL_COLUMNS
     source = layout.open(data, scores, ["feature", *figures])
-    sample = None if baseline is None else layout.timeless.open(baseline, scores, table=TABLE, like=source)
+    sample = (
+        None
+        if baseline is None
+        else layout.timeless.open(baseline, scores, table=TABLE, like=source)
+    )
     job = _Screening(source, sample, layout, bins, options.as_level(level), interval)
     parts = [job.of(inputs).with_columns(feature=pl.lit(inputs.name())) for inputs in scores]
     blank = pl.DataFrame(schema=dict.fromkeys(figures, pl.Float64))
@@ -106,7 +110,10 @@ class _Screening:
             return layout.run_mature(cases, cases.census).select(keys)
         frozen = then = stability = None
         if self.sample:
-            unlabelled = [s.cases(inputs.without("label"), may_be_text=True) for s in (self.source, self.sample)]
+            unlabelled = [
+                s.cases(inputs.without("label"), may_be_text=True)
+                for s in (self.source, self.sample)
+            ]
             frozen = drift.frozen_bands(*unlabelled, self.bins)  # type: ignore[call-arg, arg-type]
             stability = drift.stability(unlabelled[0], unlabelled[1], layout, frozen)
             if frozen:
@@ -120,7 +127,9 @@ class _Screening:
         if has_order:
             ranking = with_intervals(estimate(cases, layout), self.level, self.interval)
             if then:
-                ranking = against_sample(ranking, estimate(then, layout.timeless), layout, self.interval)
+                ranking = against_sample(
+                    ranking, estimate(then, layout.timeless), layout, self.interval
+                )
             found = join(found, ranking.select(*keys, *_GINI, *_AGAINST * bool(then)), keys)
         return found if stability is None else join(found, stability.select(*keys, "psi"), keys)
 
@@ -133,7 +142,9 @@ class _Screening:
         else:
             bands = drift.in_bands(cases, layout, frozen)
         positives, negatives = (drift.side(bands, keys, name) for name in CLASSES)
-        value = drift.distance(positives, negatives, keys).select(*keys, "noise_floor", information_value="psi")
+        value = drift.distance(positives, negatives, keys).select(
+            *keys, "noise_floor", information_value="psi"
+        )
         return join(bands.group_by(keys).agg(missing_share=drift.missing_share(MASS)), value, keys)
 
 

@@ -35,7 +35,7 @@ def status(min_positives: int, max_missing: float) -> pl.Expr:
     count = pl.min_horizontal("positive_count", "negative_count") * (1 + 1e-9)
     return _first(
         (pl.col("is_immature"), "immature"),
-        (_UNSCORED > max_missing, "incomplete"),
+        (max_missing < _UNSCORED, "incomplete"),
         (no_positives & no_negatives, "no_data"),
         (no_positives, "no_positives"),
         (no_negatives, "no_negatives"),
@@ -75,7 +75,9 @@ class Limits:
     def judged(self, report: pl.DataFrame, interval: Interval) -> pl.DataFrame:
         """Add `COLUMNS` to one score's rows."""
         state, is_ok = pl.col("status"), pl.col("status") == "ok"
-        reds = [(state == "incomplete", pl.format("{} of the cases have no score", _percent(_UNSCORED)))]
+        reds = [
+            (state == "incomplete", pl.format("{} of the cases have no score", _percent(_UNSCORED)))
+        ]
         ambers, unjudged = [], [(~is_ok, state.replace(_UNJUDGED))]
         for limit in self._limits(report, interval):
             p = _holm(limit.p_value, PERIOD if PERIOD in report.columns else None)

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import COLOURS, GREY, MAX_MARKS, Chart, altair, limit
 from gini_frame.results import segment_names
+from gini_frame.typing import By, Column, Data, Higher
 
 
 def roc(

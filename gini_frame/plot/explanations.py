@@ -5,9 +5,8 @@ from __future__ import annotations
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import BLUE, COLOURS, GREY, RED, Chart, altair, limit
-
+from gini_frame.typing import Column, Data, Higher
 
 EFFECTS = ("within", "between", "mix", "entered", "left")
 
@@ -16,7 +15,9 @@ def waterfall(explanation: pl.DataFrame) -> Chart:
     """The contributions of `explain`, laid end to end up to the whole change."""
     alt = altair()
     if explanation.columns[:3] != ["effect", "segment", "contribution"]:
-        raise gf.InputError("waterfall takes the result of explain", "filter and drop any by columns")
+        raise gf.InputError(
+            "waterfall takes the result of explain", "filter and drop any by columns"
+        )
     limit(explanation.height, 200, "contributions", "explain by coarser segments")
     change = pl.col("contribution")
     name = pl.format("{}: {}", "effect", pl.col("segment").cast(pl.String).fill_null("(missing)"))
@@ -49,7 +50,12 @@ def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier
     """The teaching matrix: every positive against every negative, for up to 100 rows."""
     alt = altair()
     figures = gf.report(data, score, label, higher=higher)
-    limit((figures["positives"] + figures["negatives"]).sum(), 100, "rows", "draw a sample, or use roc")  # type: ignore[arg-type]
+    limit(
+        (figures["positives"] + figures["negatives"]).sum(),
+        100,
+        "rows",
+        "draw a sample, or use roc",
+    )  # type: ignore[arg-type]
     if figures.is_empty() or figures["gini"].item() is None:
         raise gf.InputError("there are no pairs to draw", "give rows of both classes")
     scores = gf.bands(data, score, label, higher=higher, bins=None)
@@ -57,7 +63,9 @@ def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier
         scores.select(
             score="min_score",
             risk=-pl.col("band"),
-            label=pl.concat_list(pl.lit(1).repeat_by("positives"), pl.lit(0).repeat_by("negatives")),
+            label=pl.concat_list(
+                pl.lit(1).repeat_by("positives"), pl.lit(0).repeat_by("negatives")
+            ),
         )
         .explode("label")
         .with_columns(name=pl.format("{} (#{})", "score", pl.int_range(1, pl.len() + 1)))

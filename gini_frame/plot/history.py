@@ -5,7 +5,6 @@ from __future__ import annotations
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.typing import By, Column, Data, Higher
 from gini_frame.plot.style import BLUE, MAX_MARKS, RED, Chart, altair, limit
 from gini_frame.results import key_columns, segment_names
 
@@ -106,7 +105,9 @@ def _periods(report: pl.DataFrame, time: str | None, most: int) -> tuple[pl.Data
     limit(segments.height, most, "segments", "filter the report")
     periods = rows.select(_calendar(rows["period"].unique().sort()))
     limit(segments.height * periods.height, MAX_MARKS, "points", "filter the report")
-    return segments.join(periods, how="cross").join(rows, ["segment", "period"], "left", maintain_order="left"), time
+    return segments.join(periods, how="cross").join(
+        rows, ["segment", "period"], "left", maintain_order="left"
+    ), time
 
 
 def _calendar(periods: pl.Series) -> pl.Series:

@@ -14,8 +14,7 @@ from typing import Literal
 
 import numpy as np
 
-from gini_frame._core import rules
-from gini_frame._core import arrays
+from gini_frame._core import arrays, rules
 from gini_frame._core.arrays import Array
 
 BATCH_ROWS = 1 << 16

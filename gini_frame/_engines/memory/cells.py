@@ -9,8 +9,8 @@ from math import prod
 import numpy as np
 import polars as pl
 
-from gini_frame._engines.base import Pooling
 from gini_frame._core.arrays import Array, chunks, in_parallel, narrow, starts_of
+from gini_frame._engines.base import Pooling
 
 MAX_SPAN = 1 << 22
 """Keys with more possible values than this, and than there are rows, are hashed."""
@@ -124,7 +124,7 @@ def _hashed(keys: pl.DataFrame) -> Digits:
 
 def _runs(keys: pl.DataFrame) -> tuple[Array, Array]:
     """The order that sorts the rows, and where each run of equal ones then starts."""
-    order = keys.select(pl.arg_sort_by(pl.all(), nulls_last=True, maintain_order=True)).to_series()
+    order = keys.select(pl.arg_sort_by(keys.columns, nulls_last=True, maintain_order=True)).to_series()
     is_new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     firsts = keys[order].select(is_new).to_series().to_numpy(writable=True)
     firsts[:1] = True

@@ -6,17 +6,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gini_frame._core import formulas
+from gini_frame._core import arrays, formulas
+from gini_frame._core.arrays import Array
 from gini_frame._core.formulas import AMOUNTS, of_class
 from gini_frame._engines.base import Slices
-from gini_frame._core import arrays
-from gini_frame._core.arrays import Array
 from gini_frame._engines.memory.batch import Batch, Runs, Side, Steps
 from gini_frame._engines.memory.scale import turned
 
 
 def ladder(
-    batch: Batch, cuts: Slices | Array | None, descending: bool, floats: Callable[[Array], Array] | None
+    batch: Batch,
+    cuts: Slices | Array | None,
+    descending: bool,
+    floats: Callable[[Array], Array] | None,
 ) -> dict[str, Array]:
     """The rungs, with their `segment` in the batch. An array of cuts holds ascending edges."""
 
@@ -43,7 +45,9 @@ def ladder(
     for (name, side), starts in zip(batch.sides.items(), at, strict=True):
         rungs |= {of_class(name, amount): side.between(starts, amount) for amount in AMOUNTS}
         if floats:
-            rungs["score_mass"] += arrays.reduce_runs(side.weigh(floats(scores(side.score))), starts)
+            rungs["score_mass"] += arrays.reduce_runs(
+                side.weigh(floats(scores(side.score))), starts
+            )
     if isinstance(cuts, np.ndarray):
         rungs["band"] = cuts.searchsorted(lowest, "right")
     return rungs
@@ -78,7 +82,9 @@ def _around_slices(batch: Batch, slices: Slices) -> Array:
     """
     steps, negative = batch.steps, batch.negative
     goals = (np.arange(1, slices.count) + formulas.SLICE_SLACK) / slices.count
-    step = _way(batch, slices, np.array([steps.bounds[1:], steps.upto]), steps.runs).searchsorted(goals)
+    step = _way(batch, slices, np.array([steps.bounds[1:], steps.upto]), steps.runs).searchsorted(
+        goals
+    )
     m, n, lone = batch.positive.total(), negative.total(), Runs(np.array([0, len(goals)]))
     behind = goals - slices.way(batch.positive.ahead(steps.bounds[step], lone), 0, m, n)
     mass = (behind / slices.way(0, 1, m, n)).clip(0, n)

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gini_frame._core import formulas
-from gini_frame._core.formulas import CLASSES
-from gini_frame._core import arrays
+from gini_frame._core import arrays, formulas
 from gini_frame._core.arrays import Array
+from gini_frame._core.formulas import CLASSES
 from gini_frame._engines.memory.batch import Batch, Runs, Side
 from gini_frame._engines.memory.sums import amounts
 
@@ -54,7 +53,9 @@ def _misses(batch: Batch) -> dict[str, Array]:
     def positives_ahead(reached_at: Array) -> Array:
         """The negatives need no search: each has the steps that were reached by its row."""
         passed = np.bincount(reached_at, minlength=len(negative.score) + 1)[:-1].cumsum()
-        bounds = (negative.runs.spread(each) for each in (steps.runs.starts[:-1], steps.runs.starts[1:]))
+        bounds = (
+            negative.runs.spread(each) for each in (steps.runs.starts[:-1], steps.runs.starts[1:])
+        )
         return positive.ahead(steps.bounds.take(passed.clip(*bounds)), negative.runs)
 
     ahead = positives_ahead(steps.upto)

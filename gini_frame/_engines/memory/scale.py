@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 
 from gini_frame._core import rules
-from gini_frame._core.edges import Edge, from_physical
 from gini_frame._core.arrays import Array
+from gini_frame._core.edges import Edge, from_physical
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Scale:
     def floats(self, numbers: Array) -> Array:
         if self.levels is not None:
             return self.levels.cast(pl.Float64).to_numpy()[numbers]
-        return numbers / 10.0**self._decimals if self._decimals else numbers.astype(float, copy=False)
+        return (
+            numbers / 10.0**self._decimals if self._decimals else numbers.astype(float, copy=False)
+        )
 
     def edges(self, edges: Sequence[Edge], like: Array) -> Array:
         """The least number that reaches each edge, but for edges that none of its type can."""

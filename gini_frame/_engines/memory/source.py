@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from gini_frame._core import calendar, rules
+from gini_frame._core.arrays import Array, in_parallel, starts_of
 from gini_frame._core.edges import Edge
 from gini_frame._core.formulas import AMOUNTS, of_each_class
 from gini_frame._core.inputs import SCORES, Inputs, Role
 from gini_frame._engines import base
 from gini_frame._engines.base import PERIOD, Cases, Cuts, Pooling, Selection, Slices, Source
 from gini_frame._engines.memory import ladder, placements, sums
-from gini_frame._core.arrays import Array, in_parallel, starts_of
 from gini_frame._engines.memory.batch import Batch, Runs, Side, batches
 from gini_frame._engines.memory.cells import Cells, Segments, digits
 from gini_frame._engines.memory.scale import Scale
@@ -86,7 +86,9 @@ class MemoryCases(Cases):
             columns["label"] = periods.observed(pl, columns["label"], *time)
         self.frame = source.frame.select(**{str(role): c for role, c in columns.items()})
         self.columns = {role: pl.col(role) for role in columns}
-        self.absences = {r: rules.is_absent(r, c, self.frame.schema[r]) for r, c in self.columns.items()}
+        self.absences = {
+            r: rules.is_absent(r, c, self.frame.schema[r]) for r, c in self.columns.items()
+        }
         if checks := base.value_checks(pl, self.columns, types):
             base.refuse_bad_values(self.frame.select(checks), inputs, source.selection.library)
         self._kept: dict[tuple[Pooling, int], Batch] | None = None
@@ -173,7 +175,9 @@ class MemoryCases(Cases):
             if self._kept is not None:
                 self._kept[pooling, some.start] = batch
             found = reduce(batch)
-            return found | ({"segment": found["segment"] + some.start} if "segment" in found else {})
+            return found | (
+                {"segment": found["segment"] + some.start} if "segment" in found else {}
+            )
 
         parts = in_parallel(run, batches(segments.add_up(self._sizes.sum(axis=1))))
         return segments, {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
@@ -210,7 +214,9 @@ class MemoryCases(Cases):
         side = self.frame["label"].cast(pl.UInt8).fill_null(0).to_numpy(writable=True)
         side[self._left_out_rows] = LEFT_OUT
         columns = {role: numbers for role, (_, numbers) in self._scores.items()}
-        columns |= {r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns}
+        columns |= {
+            r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns
+        }
         if "cluster" in self.columns:
             columns["cluster"] = digits(self.frame["cluster"]).read(slice(None)).astype(np.uint32)
         rows = Rows(cells.of_row, side, columns)
@@ -231,4 +237,6 @@ def _frame(segments: Segments, sums: Mapping[str, Array]) -> pl.DataFrame:
 
 
 def _with_keys(segments: Segments, rows: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([*(key.gather(rows["segment"]) for key in segments.keys), *rows.drop("segment")])
+    return pl.DataFrame(
+        [*(key.gather(rows["segment"]) for key in segments.keys), *rows.drop("segment")]
+    )

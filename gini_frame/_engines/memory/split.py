@@ -8,17 +8,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gini_frame._core import rules
-from gini_frame._core.formulas import AMOUNTS
-from gini_frame._core import arrays
+from gini_frame._core import arrays, rules
 from gini_frame._core.arrays import CHUNK, Array, chunks, in_parallel
+from gini_frame._core.formulas import AMOUNTS
 from gini_frame._engines.memory.scale import turned
 
 NEGATIVE, POSITIVE, LEFT_OUT = range(3)
-MAX_TALLY = 1 << 20
+MAX_TALLY, MAX_HASHED = 1 << 20, 200
 ROWS_TO_TALLY = 8
 """Counting repays from this many rows for each possible cell, class and score."""
-_SAMPLE, _LONG_RUN = 8192, 100
+SAMPLE = 1024
+"""At least this many rows, evenly spaced, show which values a score has."""
+ROWS_PER_CELL, LONG_RUN = 256, 100
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Knuth's multiplier, whose top bits hash well.
 
 Find: TypeAlias = Callable[[Array], tuple[Array, Array]]
@@ -49,7 +50,7 @@ class Split:
 
     @classmethod
     def of(cls, rows: Rows, cells: int, descending: Mapping[str, bool]) -> Split:
-        """Each chunk is sorted by radix, in cache. Many cells take longer chunks, for longer runs."""
+        """Each chunk is sorted by radix, in cache. More cells take longer chunks."""
         columns = {name: np.empty_like(column) for name, column in rows.columns.items()}
 
         def split(part: slice) -> Array:
@@ -61,7 +62,9 @@ class Split:
                     turned(column[part], out=column[part])
             return np.bincount(codes, minlength=3 * cells)
 
-        sizes = np.array(in_parallel(split, chunks(len(rows.cell), max(CHUNK, 256 * cells))))
+        sizes = np.array(
+            in_parallel(split, chunks(len(rows.cell), max(CHUNK, ROWS_PER_CELL * cells)))
+        )
         starts = arrays.starts_of(sizes.ravel())[:-1].reshape(sizes.shape)
         return cls(columns, *(x.T.reshape(cells, 3, len(sizes)) for x in (starts, sizes)))
 
@@ -78,7 +81,7 @@ class Split:
     def gather(self, cells: Array, side: int) -> dict[str, Array]:
         """A copy of one class's rows, cell after cell."""
         starts, sizes = self.starts[cells, side].ravel(), self.sizes[cells, side].ravel()
-        if (total := sizes.sum()) > _LONG_RUN * len(sizes):
+        if (total := sizes.sum()) > LONG_RUN * len(sizes):
             runs = list(map(slice, starts.tolist(), (starts + sizes).tolist()))
             return {name: np.concatenate([c[r] for r in runs]) for name, c in self.columns.items()}
         rows = (starts - arrays.starts_of(sizes)[:-1]).repeat(sizes) + np.arange(total)
@@ -87,7 +90,7 @@ class Split:
 
 def tallied(rows: Rows, cells: int) -> Rows:
     """Points and grades need no sort: count them into one row for each cell, class and score."""
-    most = min(len(rows.cell) // ROWS_TO_TALLY, MAX_TALLY) // (3 * max(cells, 1))
+    most = min(int(len(rows.cell) / ROWS_TO_TALLY), MAX_TALLY) // (3 * max(cells, 1))
     if not (found := _levels(rows.columns["score"], most)):
         return rows
     levels, find = found
@@ -106,7 +109,9 @@ def tallied(rows: Rows, cells: int) -> Rows:
         weights = amounts({name: column[part] for name, column in rows.columns.items()})
         return [np.bincount(codes, w, size) for w in weights.values()], strangers + part.start
 
-    tables, strangers = zip(*in_parallel(count, chunks(len(rows.cell), max(CHUNK, 8 * size))), strict=True)
+    tables, strangers = zip(
+        *in_parallel(count, chunks(len(rows.cell), max(CHUNK, 8 * size))), strict=True
+    )
     totals, rest = [sum(each) for each in zip(*tables, strict=True)], np.concatenate(strangers)
     used = np.flatnonzero(totals[0])
     cell, side, level = np.unravel_index(used, (cells, 3, len(levels)))
@@ -129,16 +134,19 @@ def _levels(score: Array, most: int) -> tuple[Array, Find] | None:
     """Up to `most` values that nearly all scores have. A sample finds them, so some may not."""
     if most < 2:
         return None
-    sample = score[:: max(len(score) // _SAMPLE, 1)]
-    levels = np.unique(sample)
-    if len(levels) > min(most, len(sample) // 8):
-        return None
     if score.dtype.kind != "f":
         low, high = score.min(), score.max()
         if (span := int(high) - int(low) + 1) <= most:
             nobody = np.empty(0, np.intp)
-            every = np.array(range(int(low), int(low) + span), score.dtype)
-            return every, lambda part: ((part - low).view(f"u{part.itemsize}").astype(np.intp), nobody)
+            every = np.arange(span).astype(score.dtype) + low
+            return every, lambda part: (
+                (part - low).view(f"u{part.itemsize}").astype(np.intp),
+                nobody,
+            )
+
+    levels = np.unique(score[:: max(len(score) // SAMPLE, 1)])
+    if len(levels) > min(most, MAX_HASHED):
+        return None
 
     def slots(values: Array) -> Array:
         hashes: Array = np.multiply(values.view(f"u{values.itemsize}"), _GOLDEN, dtype=np.uint64)

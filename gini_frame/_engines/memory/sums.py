@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from gini_frame._core import formulas
-from gini_frame._core.formulas import AMOUNTS, of_class
 from gini_frame._core.arrays import Array, reduce_runs
+from gini_frame._core.formulas import AMOUNTS, of_class
 from gini_frame._engines.memory.batch import Batch
 
 
@@ -37,7 +37,9 @@ def _of_steps(batch: Batch) -> dict[str, Array]:
 
     def negatives(amount: str) -> tuple[Array, Array]:
         above = negative.ahead(steps.above, runs, amount)
-        return above, above if steps.upto is steps.above else negative.ahead(steps.upto, runs, amount)
+        return above, above if steps.upto is steps.above else negative.ahead(
+            steps.upto, runs, amount
+        )
 
     above, upto = negatives("mass")
     square_above, square_upto = negatives("square") if is_weighted else (above, upto)
