@@ -55,12 +55,22 @@ def example_loans(rows: int = 100_000, *, seed: int = 0, panel: bool = False) ->
     Examples
     --------
     >>> gf.example_loans(3).select("month", "product", "points", "grade", "bad")
+    shape: (3, 5)
+    ┌────────────┬──────────┬────────┬───────┬───────┐
+    │ month      ┆ product  ┆ points ┆ grade ┆ bad   │
+    │ ---        ┆ ---      ┆ ---    ┆ ---   ┆ ---   │
+    │ date       ┆ str      ┆ i16    ┆ enum  ┆ bool  │
+    ╞════════════╪══════════╪════════╪═══════╪═══════╡
+    │ 2024-08-01 ┆ auto     ┆ 509    ┆ E     ┆ false │
+    │ 2025-04-01 ┆ personal ┆ 565    ┆ C     ┆ false │
+    │ 2025-11-01 ┆ auto     ┆ 455    ┆ F     ┆ null  │
+    └────────────┴──────────┴────────┴───────┴───────┘
     """
     options.check_whole("rows", rows, 1, 10_000_000)
     random = Random(seed)
     if panel:
         snapshots = islice(chain.from_iterable(map(partial(_borrower, random), count(1))), rows)
-        schema = {"borrower": pl.Int64, "month": pl.Date, **_COLUMNS}
+        schema: dict[str, type[pl.DataType]] = {"borrower": pl.Int64, "month": pl.Date, **_COLUMNS}
         book = pl.DataFrame(snapshots, schema, orient="row").sort("month", "borrower")
         return _with_scales(book)
     products = random.choices(list(_PRODUCTS), [p[0] for p in _PRODUCTS.values()], k=rows)

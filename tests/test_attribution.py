@@ -28,7 +28,9 @@ def effects(before, after):
     found = gf.explain(before, after, "score", "label", segment="segment")
     assert found["contribution"].sum() == pytest.approx(pooled(after) - pooled(before), abs=1e-13)
     return {
-        (effect, segment): value for effect, segment, value in found.rows() if abs(value) > 1e-12
+        (effect, segment): value
+        for effect, segment, value, *_ in found.rows()
+        if abs(value) > 1e-12
     }
 
 

@@ -11,16 +11,20 @@ from gini_frame import macros
 
 def test_every_engine_and_segment_gets_a_row(as_table, loans):
     result = gf.check(as_table(loans), "grade", "bad", by="month", weight="exposure")
-    assert result.columns == ["month", "engine", "value", "reference", "ok"]
-    assert result["engine"].head(3).to_list() == ["polars", "aggregate macro", "table macro"]
-    assert (result.height, result["reference"].null_count()) == (36 * 3, 3 * 3)
+    assert result.columns[:5] == ["month", "engine", "value", "reference", "ok"]
+    engines = result["engine"].unique(maintain_order=True).to_list()
+    assert engines[:4] == ["polars", "aggregate macro", "table macro", "memory"]
+    assert (result.height, result["reference"].null_count()) == (
+        36 * len(engines),
+        3 * len(engines),
+    )
     assert result["ok"].all()
 
 
 def test_a_broken_engine_fails(loans, monkeypatch):
     broken = "".join(macros.sources().values()).replace("tied: mass * (upto - above)", "tied: 0")
     monkeypatch.setattr(macros, "sources", lambda: {"broken.sql": broken})
-    assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False]
+    assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False, True]
 
 
 def legacy_gini(score, label):

@@ -47,6 +47,7 @@ def test_deciles_of_distinct_scores_are_equal(as_table):
         {"band": 2, "min_score": 80, "max_score": 89, "positives": 5, "negatives": 5}
         | {"share": 0.1, "positive_rate": 0.5, "lift": 0.5 / 0.15}
         | {"population": 0.2, "capture": 1, "cumulative_lift": 5}
+        | {"mean_score": 84.5, "ks": 1 - 5 / 85}
     )
 
 

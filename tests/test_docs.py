@@ -1,6 +1,5 @@
 """The examples in the docs, the docstrings and the notebook run."""
 
-import doctest
 import re
 import shlex
 import subprocess
@@ -12,7 +11,6 @@ import pytest
 from nbclient import NotebookClient
 
 import gini_frame as gf
-from gini_frame._expr import functions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -52,12 +50,6 @@ def test_the_docs_commands_run(tmp_path, loans):
 def test_the_docs_links_resolve(page):
     for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
-
-
-@pytest.mark.parametrize("module", [functions, gf.reference])
-def test_docstrings(module):
-    failed, attempted = doctest.testmod(module)
-    assert (failed, attempted > 0) == (0, True)
 
 
 def test_the_notebook_finds_the_decay(tmp_path):

@@ -47,7 +47,8 @@ def test_a_difference_with_no_error_has_no_p_value(aggregator):
     frame = pl.DataFrame({"score": [1, 2, 3, 4], "flat": [1] * 4, "label": [0, 0, 1, 1]})
     compared = aggregator("compare", frame, "score", "label", "flat")
     assert compared.select("difference", "z", "p_value").row(0) == (1, None, None)
-    assert aggregator("drop_test", frame, "score", "label", 0.5).row(0) == (1, 0.5, 1, None, None)
+    dropped = aggregator("drop_test", frame, "score", "label", 0.5, interval="delong")
+    assert dropped.row(0) == (1, 0.5, 1, None, None)
 
 
 def test_all_scores_tied_is_no_evidence(aggregator):
@@ -69,7 +70,9 @@ def test_p_values_are_accurate_in_relative_terms_far_into_the_tail(aggregator):
     baselines = pl.DataFrame({"then": [*np.linspace(-0.35, 1, 150), 0.5 + 1e-5, 0.5 - 1e-4]})
     counts = pl.DataFrame({"score": [1, 2, 3, 4], "label": [0, 1, 0, 1], "f": 400})
     frame = baselines.join(counts, how="cross")
-    found = aggregator("drop_test", frame, "score", "label", "then", by=["then"], frequency="f")
+    found = aggregator(
+        "drop_test", frame, "score", "label", "then", by=["then"], frequency="f", interval="delong"
+    )
     assert found["p_value"].min() < 1e-80
     assert found["p_value"].to_numpy() == pytest.approx(stats.norm.sf(found["z"]), rel=1e-10, abs=0)
 

@@ -72,7 +72,8 @@ def test_a_window_pools_calendar_periods(as_table, loans):
     loans = loans.with_columns(pl.when(pl.col("loan_id") > 50).then("opened"))
     found = gf.report(as_table(loans), "pd", "bad", time="opened", every="quarter", window=3)
     assert found["periods"].to_list() == [1, 2, 3, 3, 3, 2, 2, 2, 3, 3, 3, 2, 1]
-    for end, gini in found.drop_nulls("opened").select("opened", "gini").rows():
+    assert found["status"].to_list()[-2] == "immature"
+    for end, gini in found.head(-2).select("opened", "gini").rows():
         start, stop = (pl.lit(end).dt.offset_by(shift) for shift in ("-6mo", "3mo"))
         assert gini == gini_of(loans.filter(pl.col("opened").is_between(start, stop, "left")))
     assert found.select("opened", "gini").row(-1) == (None, gini_of(loans.head(50)))
@@ -109,7 +110,7 @@ def test_a_sample_as_baseline_is_matched_and_adds_its_variance(loans):
         gf.report(rows, "pd", "bad", by="product").row(-1, named=True)
         for rows in (loans, development)
     )
-    found = gf.report(loans, "pd", "bad", by="product", baseline=development)
+    found = gf.report(loans, "pd", "bad", by="product", baseline=development, interval="delong")
     assert found["baseline_gini"].is_null().to_list() == [True, False, False, False]
     z = (then["gini"] - now["gini"]) / (now["gini_se"] ** 2 + then["gini_se"] ** 2) ** 0.5
     assert found.select("baseline_gini", "p_value").row(-1) == pytest.approx(
@@ -133,7 +134,7 @@ def test_status_and_alerts():
     assert {key: rest for key, *rest in found.select("key", "status", "alert").rows()} == {
         "good": ["ok", False],
         "bad": ["ok", True],
-        "few": ["thin", None],
+        "few": ["thin", True],
         "skewed": ["thin", None],
         "clean": ["no_positives", None],
         "doomed": ["no_negatives", None],
@@ -144,7 +145,13 @@ def test_status_and_alerts():
 @pytest.mark.parametrize(("baseline", "alert"), [(0.6, False), (0.625, False), (0.63, True)])
 def test_a_relative_drop_is_a_share_of_the_baseline(baseline, alert):
     found = gf.report(
-        BASE, "score", "label", baseline=baseline, max_relative_drop=0.2, min_positives=1
+        BASE,
+        "score",
+        "label",
+        baseline=baseline,
+        max_relative_drop=0.2,
+        min_positives=1,
+        alert_level=None,
     )
     assert found["alert"].item() is alert
 
@@ -198,7 +205,13 @@ def test_an_empty_table_gives_the_columns_and_no_rows(as_table, loans):
         lambda rows: gf.bands(rows, "pd", "bad"),
         lambda rows: gf.decompose(rows, "pd", "bad", segment="product"),
         lambda rows: gf.explain(rows, rows, "pd", "bad", segment="product"),
-        lambda rows: gf.check(rows, "pd", "bad"),
+        lambda rows: gf.report(
+            rows, "pd", "bad", cluster="product", challenger="pd", baseline=rows
+        ),
+        lambda rows: gf.bands(rows, "pd", "bad", edges=[0.1], time="month", window=2),
+        lambda rows: gf.psi(rows, ["pd", "product"], baseline=rows),
+        lambda rows: gf.screen(rows, ["pd", "product"], "bad", baseline=rows),
+        lambda rows: gf.somers(rows, "pd", "bad"),
     ]
     for call in calls:
         found = call(as_table(loans.clear()))
@@ -218,10 +231,12 @@ def test_a_misspelt_column_gets_the_nearest_name(as_table, loans):
         ({"totals": "all"}, "'rollup' or 'cube'"),
         ({"window": 3}, "name it with time"),
         ({"time": "month", "window": 0}, "from 1 to 120"),
-        ({"time": "month", "every": "week"}, "'month' or 'quarter' or 'year'"),
+        ({"time": "month", "every": "decade"}, "'day' or 'week' or 'month'"),
         ({"time": "month", "by": "month"}, "given twice"),
         ({"baseline": 45}, "from -1 to 1"),
-        ({"baseline": "0.45"}, "expected a Polars"),
+        ({"baseline": "0.45"}, "from -1 to 1, not '0.45'"),
+        ({"baseline": True}, "from -1 to 1, not True"),
+        ({"baseline": [0.45]}, "table as baseline, not list"),
         ({"max_relative_drop": 0.15}, "needs a baseline"),
         ({"max_relative_drop": 15, "baseline": 0.5}, "at most 1"),
         ({"by": "status"}, "data.rename"),

@@ -76,7 +76,8 @@ def clustered(get: Get) -> list[Stage]:
     A class's `count` is its effective number of clusters. Its `size` lies between that and
     its effective number of cases, by how much more the clusters vary than the cases do.
     """
-    first, second = {}, {}
+    first: dict[str, pl.Expr] = {}
+    second = {}
     for side in CLASSES:
         mass, unit = get(f"{side}_mass"), get(f"{side}_unit")
         correction = unit * unit / nonzero(unit * unit - get(f"{side}_unit_square"))

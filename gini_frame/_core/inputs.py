@@ -15,8 +15,9 @@ from gini_frame.typing import Column, Higher
 Role: TypeAlias = Literal[
     "score", "other", "label", "outcome", "weight", "frequency", "cluster", "baseline_gini"
 ]
-SCORES = ("score", "other")
-_OPTIONAL = ("weight", "frequency", "cluster")
+SCORES: tuple[Role, ...] = ("score", "other")
+AMOUNT_ROLES: tuple[Role, ...] = ("weight", "frequency")
+_OPTIONAL = (*AMOUNT_ROLES, "cluster")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Inputs:
     other_higher: Higher = "riskier"
 
     @classmethod
-    def of(cls, higher: Higher = "riskier", **columns: object) -> Inputs:
+    def of(cls, higher: Higher = "riskier", /, **columns: object) -> Inputs:
         """The columns that the caller gave, each under its role."""
         options.check_higher(higher)
         given = {

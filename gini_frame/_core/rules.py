@@ -21,7 +21,8 @@ from gini_frame._core.remedies import Library
 
 AnyExpr: TypeAlias = Any
 """A Polars or a Narwhals expression: the two share their methods, but no base class."""
-Columns: TypeAlias = Mapping[Role, AnyExpr]
+Columns: TypeAlias = Mapping[Any, AnyExpr]
+"""By role."""
 
 MAX_CASES = 9e15  # Float64 counts exactly up to 2**53.
 TOO_MANY_CASES = ("frequency must add up to at most 9e15, not ", "pass amounts as weight")

@@ -16,7 +16,7 @@ import polars as pl
 from gini_frame._core import calendar, formulas, rules
 from gini_frame._core.edges import Edge, band_of, from_physical
 from gini_frame._core.formulas import AMOUNTS, CLASSES, of_class, of_each_class
-from gini_frame._core.inputs import Inputs, Role
+from gini_frame._core.inputs import AMOUNT_ROLES, Inputs, Role
 from gini_frame._engines import base
 from gini_frame._engines.base import PERIOD, Cases, Cuts, Pooling, Selection, Slices, Source
 from gini_frame._engines.running import Frame, Order, add_up, col, ratio, stack
@@ -124,7 +124,7 @@ class QueryCases(Cases):
         self.source, self.inputs, self.aliases = source, inputs, aliases
         self.dtype = source.schema[aliases["score"]]
         columns = {role: source.column(alias) for role, alias in aliases.items()}
-        for role in {"weight", "frequency"} & set(columns):
+        for role in set(AMOUNT_ROLES) & set(columns):
             columns[role] = columns[role].cast(nw.Float64)
         # Spark would fold a literal away, and then warn of the tiny window over the offsets.
         zero = columns["score"].is_null().cast(nw.Int32) * 0
@@ -134,7 +134,9 @@ class QueryCases(Cases):
             time = col(PERIOD), source.schema[PERIOD]
             columns["label"] = periods.observed(nw, columns["label"], *time)
         keys = {key: col(key) for key in source.selection.keys} | source.period
-        self.frame = source.frame.select(**keys, **{WHOLE: zero, **columns})  # type: ignore[dict-item]
+        self.frame = source.frame.select(
+            zero.alias(WHOLE), *(column.alias(role) for role, column in columns.items()), **keys
+        )
         self.columns = {role: col(role) for role in columns}
         types = {role: source.schema[alias] for role, alias in aliases.items()}
         if checks := base.value_checks(nw, self.columns, types):

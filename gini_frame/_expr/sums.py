@@ -104,7 +104,7 @@ def _counts(cases: Cases) -> Stage:
 
 def _amounts(cases: Cases, *classes: Sorted) -> Stage:
     """Each class's mass and square, and its cases unless `_counts` gives them."""
-    stage = {}
+    stage: dict[str, pl.Expr] = {}
     for side, rows in zip(CLASSES, classes, strict=True):
         stage |= {f"{side}_mass": rows.total(), f"{side}_square": rows.total("square")}
         if "frequency" not in cases.columns:

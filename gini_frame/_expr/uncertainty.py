@@ -36,7 +36,7 @@ def summary(
     >>> loans = gf.example_loans(20_000)
     >>> result = loans.select(gf.summary("pd", "bad")).item()
     >>> [round(result[name], 3) for name in ("gini_lower", "gini", "gini_upper")]
-    []
+    [0.452, 0.48, 0.506]
     """
     z = inference.critical_value(options.as_level(level))
     options.check_interval(interval)
@@ -84,7 +84,7 @@ def compare(
     >>> loans = gf.example_loans(20_000)
     >>> result = loans.select(gf.compare("pd", "bad", "challenger")).item()
     >>> [round(result[name], 3) for name in ("gini", "other_gini", "z")]
-    []
+    [0.48, 0.563, -9.909]
     """
     z = inference.critical_value(options.as_level(level))
     options.check_interval(interval)
@@ -129,7 +129,7 @@ def drop_test(
     >>> loans = gf.example_loans(20_000)
     >>> result = loans.select(gf.drop_test("pd", "bad", 0.5)).item()
     >>> [round(result[name], 3) for name in ("change", "p_value")]
-    []
+    [-0.02, 0.07]
     """
     options.check_interval(interval)
     if not isinstance(baseline_gini, str | pl.Expr):
@@ -162,7 +162,7 @@ def u_test(
     >>> loans = gf.example_loans(20_000)
     >>> result = loans.select(gf.u_test("pd", "bad")).item()
     >>> [round(result[name], 3) for name in ("z", "p_value")]
-    []
+    [29.559, 0.0]
     """
 
     def statistic(cases: Cases) -> pl.Expr:

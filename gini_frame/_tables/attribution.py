@@ -50,6 +50,17 @@ def decompose(
     >>> loans = gf.example_loans().filter(pl.col("product").is_in(["auto", "card"]))
     >>> cells = gf.decompose(loans, "pd", "bad", segment="product")
     >>> cells.with_columns(pl.col("pair_share", "gini").round(3))
+    shape: (4, 4)
+    ┌──────────────────┬──────────────────┬────────────┬───────┐
+    │ positive_segment ┆ negative_segment ┆ pair_share ┆ gini  │
+    │ ---              ┆ ---              ┆ ---        ┆ ---   │
+    │ str              ┆ str              ┆ f64        ┆ f64   │
+    ╞══════════════════╪══════════════════╪════════════╪═══════╡
+    │ auto             ┆ auto             ┆ 0.056      ┆ 0.548 │
+    │ auto             ┆ card             ┆ 0.146      ┆ 0.361 │
+    │ card             ┆ auto             ┆ 0.222      ┆ 0.677 │
+    │ card             ┆ card             ┆ 0.576      ┆ 0.521 │
+    └──────────────────┴──────────────────┴────────────┴───────┘
     """
     layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
@@ -96,6 +107,17 @@ def explain(
     >>> before, after = loans.filter(year == 2023), loans.filter(year == 2025)
     >>> why = gf.explain(before, after, "pd", "bad", segment="product").filter(effect="within")
     >>> why.select("segment", pl.col("contribution", "se").round(3))
+    shape: (4, 3)
+    ┌──────────┬──────────────┬───────┐
+    │ segment  ┆ contribution ┆ se    │
+    │ ---      ┆ ---          ┆ ---   │
+    │ str      ┆ f64          ┆ f64   │
+    ╞══════════╪══════════════╪═══════╡
+    │ auto     ┆ -0.002       ┆ 0.005 │
+    │ card     ┆ 0.003        ┆ 0.009 │
+    │ mortgage ┆ 0.001        ┆ 0.003 │
+    │ personal ┆ -0.135       ┆ 0.01  │
+    └──────────┴──────────────┴───────┘
     """
     layout = Layout.of(after, by, time, every, window, totals, horizon, as_of)
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)

@@ -34,7 +34,7 @@ class Baseline:
         layout = layout.timeless
         if options.is_number(given) or isinstance(given, bool | str):
             return cls(layout, gini=options.as_gini("baseline", given))
-        data: Data = given  # type: ignore[assignment]
+        data: Data = given
         available = _engines.column_names(data, "baseline")
         label = scores[0].columns["label"]
         has_label = set([label] if isinstance(label, str) else label.meta.root_names()) <= set(

@@ -62,6 +62,14 @@ def check(
     >>> loans = pl.DataFrame({"pd": [0.1, 0.2, 0.2, 0.4], "bad": [0, 0, 1, 1]})
     >>> result = gf.check(loans, "pd", "bad", claimed=pl.DataFrame({"gini": [0.875]}))
     >>> result.select("value", "reference", "ok", "cause")
+    shape: (1, 4)
+    ┌───────┬───────────┬───────┬──────────────────────┐
+    │ value ┆ reference ┆ ok    ┆ cause                │
+    │ ---   ┆ ---       ┆ ---   ┆ ---                  │
+    │ f64   ┆ f64       ┆ bool  ┆ str                  │
+    ╞═══════╪═══════════╪═══════╪══════════════════════╡
+    │ 0.875 ┆ 0.75      ┆ false ┆ AUC reported as Gini │
+    └───────┴───────────┴───────┴──────────────────────┘
     """
     if tolerance is not None and not (options.is_number(tolerance) and 0 <= tolerance < 1):
         raise InputError(f"tolerance must be from 0 to below 1, not {tolerance!r}", "try 0.001")

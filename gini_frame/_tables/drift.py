@@ -58,6 +58,15 @@ def psi(
     >>> loans = gf.example_loans()
     >>> drift = gf.psi(loans.tail(9000), ["pd", "region"], baseline=loans.head(9000))
     >>> drift.with_columns(pl.col(pl.Float64).round(4))
+    shape: (2, 6)
+    ┌────────┬───────┬───────────────┬────────┬─────────────┬─────────┐
+    │ score  ┆ cases ┆ missing_share ┆ psi    ┆ noise_floor ┆ p_value │
+    │ ---    ┆ ---   ┆ ---           ┆ ---    ┆ ---         ┆ ---     │
+    │ str    ┆ i64   ┆ f64           ┆ f64    ┆ f64         ┆ f64     │
+    ╞════════╪═══════╪═══════════════╪════════╪═════════════╪═════════╡
+    │ pd     ┆ 9000  ┆ 0.0049        ┆ 0.0034 ┆ 0.0041      ┆ 0.1204  │
+    │ region ┆ 9000  ┆ 0.0           ┆ 0.0004 ┆ 0.0017      ┆ 0.5936  │
+    └────────┴───────┴───────────────┴────────┴─────────────┴─────────┘
     """
     options.check_whole("bins", bins, 1, MAX_BINS)
     layout = Layout.of(data, by, time, every, window, totals)
@@ -105,7 +114,7 @@ def frozen_bands(now: Cases, then: Cases, bins: int) -> Frozen | None:
 
 def in_bands(cases: Cases, layout: Layout, frozen: Frozen | None) -> pl.DataFrame:
     """The ladder with a `band` for each rung, which is null for the unscored."""
-    edges = frozen and frozen.for_(cases)
+    edges = frozen.for_(cases) if frozen else None
     rungs = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, edges))
     return rungs.with_columns(
         band=pl.col("band").cast(pl.Int64) if frozen else pl.col("lowest").cast(pl.String)

@@ -147,14 +147,12 @@ class Layout:
             return result.with_columns(is_immature=False, is_partial=False)
         census, period = cases.census(Pooling((PERIOD,))), pl.col(PERIOD)
         awaiting = census.filter(pl.col("unobserved") > 0, observed_negatives=0)[PERIOD]
-        is_immature = period.is_in(awaiting.implode())
-        if (window := self.window or 1) > 1:
+        is_immature, window = period.is_in(awaiting.implode()), self.window or 1
+        if window > 1 and len(known := census[PERIOD].drop_nulls().sort()):
             # A period without any rows tells nothing, so the last one before it speaks for it.
-            known = census[PERIOD].drop_nulls().sort()
-            latest = pl.lit(known).gather(
-                pl.lit(known).search_sorted(period.fill_null(known.first()), "right") - 1
-            )
-            is_immature = period.is_not_null() & latest.is_in(awaiting.implode())
+            latest = known.search_sorted(result[PERIOD].fill_null(known[0]), "right") - 1
+            is_awaited = known.gather(latest).is_in(awaiting.implode())
+            is_immature = period.is_not_null() & pl.lit(is_awaited)
         return result.with_columns(
             is_immature=is_immature.fill_null(False),
             is_partial=(period - window + 1 < pl.lit(census[PERIOD].min())).fill_null(False),

@@ -61,9 +61,17 @@ def somers(
 
     Examples
     --------
-    >>> losses = pl.DataFrame({"lgd": [0.1, 0.3, 0.3, 0.6, 0.8], "loss": [0, 0.5, 0.1, 0.4, 1]})
+    >>> losses = pl.DataFrame({"lgd": [0.1, 0.3, 0.3, 0.6, 0.8], "loss": [0.0, 0.5, 0.1, 0.4, 1]})
     >>> table = gf.somers(losses, "lgd", "loss", untied="score", edges="ecb_lgd")
     >>> table.with_columns(pl.col(pl.Float64).round(3))
+    shape: (1, 5)
+    ┌───────┬──────────┬─────────────┬───────┬─────────┐
+    │ cases ┆ somers_d ┆ somers_d_se ┆ gauc  ┆ gauc_se │
+    │ ---   ┆ ---      ┆ ---         ┆ ---   ┆ ---     │
+    │ i64   ┆ f64      ┆ f64         ┆ f64   ┆ f64     │
+    ╞═══════╪══════════╪═════════════╪═══════╪═════════╡
+    │ 5     ┆ 0.778    ┆ 0.249       ┆ 0.889 ┆ 0.125   │
+    └───────┴──────────┴─────────────┴───────┴─────────┘
     """
     options.check_choice("untied", untied, ("outcome", "score"))
     if baseline is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
 import polars as pl
 
@@ -92,6 +93,17 @@ def report(
     --------
     >>> table = gf.report(gf.example_loans(), "pd", "bad", by="product", min_gini=0.5)
     >>> table.select("product", "positives", pl.col("gini").round(3), "light")
+    shape: (4, 4)
+    ┌──────────┬───────────┬───────┬───────┐
+    │ product  ┆ positives ┆ gini  ┆ light │
+    │ ---      ┆ ---       ┆ ---   ┆ ---   │
+    │ str      ┆ i64       ┆ f64   ┆ str   │
+    ╞══════════╪═══════════╪═══════╪═══════╡
+    │ auto     ┆ 747       ┆ 0.548 ┆ green │
+    │ card     ┆ 2957      ┆ 0.521 ┆ green │
+    │ mortgage ┆ 280       ┆ 0.526 ┆ green │
+    │ personal ┆ 3028      ┆ 0.422 ┆ red   │
+    └──────────┴───────────┴───────┴───────┘
     """
     layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
     level = options.as_level(level)
@@ -157,7 +169,9 @@ def _directions(scores: Sequence[Column], higher: object) -> list[tuple[Column, 
                 f"choose from {names}",
             )
         higher = [higher.get(name, "riskier") for name in names]
-    directions = list(higher) if isinstance(higher, list | tuple) else [higher] * len(scores)
+    directions: list[Any] = (
+        list(higher) if isinstance(higher, list | tuple) else [higher] * len(scores)
+    )
     if len(directions) != len(scores):
         raise InputError(
             f"higher has {len(directions)} directions for {len(scores)} scores", "give one for each"

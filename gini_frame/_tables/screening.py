@@ -68,6 +68,16 @@ def screen(
     --------
     >>> table = gf.screen(gf.example_loans(), ["region", "product", "points"], "bad")
     >>> table.select("feature", pl.col("gini", "information_value", "noise_floor").round(3))
+    shape: (3, 4)
+    ┌─────────┬────────┬───────────────────┬─────────────┐
+    │ feature ┆ gini   ┆ information_value ┆ noise_floor │
+    │ ---     ┆ ---    ┆ ---               ┆ ---         │
+    │ str     ┆ f64    ┆ f64               ┆ f64         │
+    ╞═════════╪════════╪═══════════════════╪═════════════╡
+    │ points  ┆ -0.509 ┆ 0.897             ┆ 0.003       │
+    │ product ┆ null   ┆ 0.105             ┆ 0.001       │
+    │ region  ┆ null   ┆ 0.001             ┆ 0.001       │
+    └─────────┴────────┴───────────────────┴─────────────┘
     """
     options.check_whole("bins", bins, 1, MAX_BINS)
     options.check_interval(interval)

@@ -48,7 +48,7 @@ def status(min_positives: int, max_missing: float) -> pl.Expr:
 @dataclass(frozen=True)
 class _Limit:
     is_breached: pl.Expr
-    p_value: pl.Expr
+    p_value: pl.Series
     breach: pl.Expr
     """In words."""
 
@@ -80,7 +80,7 @@ class Limits:
         ]
         ambers, unjudged = [], [(~is_ok, state.replace(_UNJUDGED))]
         for limit in self._limits(report, interval):
-            p = _holm(limit.p_value, PERIOD if PERIOD in report.columns else None)
+            p = pl.lit(_holm(report.with_columns(p=limit.p_value)))
             is_significant = p < (self.alert_level or ALERT_LEVEL)
             reds.append((limit.is_breached & is_significant, limit.breach + ", beyond noise"))
             if self.alert_level is None:
@@ -103,7 +103,7 @@ class Limits:
             baseline = pl.col("baseline_gini")
             yield _Limit(
                 -pl.col("change") > drop * baseline.abs() + ROUNDING,
-                pl.col("p_value"),
+                report["p_value"],
                 pl.format(
                     f"Gini fell from {{}} to {{}}, by more than {100 * drop:g}%",
                     _figure(baseline),
@@ -114,17 +114,17 @@ class Limits:
             test = staged(report, *inference.drop_test(pl.col, pl.lit(least), interval))
             yield _Limit(
                 gini < least - ROUNDING,
-                pl.lit(test["p_value"]),
+                test["p_value"],
                 pl.format(f"Gini {{}} is under the minimum of {least:g}", _figure(gini)),
             )
 
 
-def _holm(p: pl.Expr, family: str | None) -> pl.Expr:
-    """Within each period, so that a verdict never changes when later periods arrive."""
-    row = pl.struct(p=p, family=pl.col(family) if family else pl.lit(0))
-    p, within = row.struct.field("p"), row.struct.field("family")
+def _holm(report: pl.DataFrame) -> pl.Series:
+    """`p`, adjusted within each period, so that a verdict never changes when later ones arrive."""
+    p, family = pl.col("p"), pl.col(PERIOD) if PERIOD in report.columns else pl.lit(0)
     raised = (p.count() - p.cum_count() + 1) * p
-    return raised.cum_max().over(within, order_by=p, nulls_last=True)
+    adjusted = raised.cum_max().over("family", order_by=p, nulls_last=True)
+    return report.select(p, family=family).select(adjusted).to_series()
 
 
 def _first(*cases: tuple[pl.Expr, pl.Expr | str | None]) -> pl.Expr:

@@ -50,12 +50,8 @@ def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier
     """The teaching matrix: every positive against every negative, for up to 100 rows."""
     alt = altair()
     figures = gf.report(data, score, label, higher=higher)
-    limit(
-        (figures["positives"] + figures["negatives"]).sum(),
-        100,
-        "rows",
-        "draw a sample, or use roc",
-    )  # type: ignore[arg-type]
+    count = int((figures["positives"] + figures["negatives"]).sum())
+    limit(count, 100, "rows", "draw a sample, or use roc")
     if figures.is_empty() or figures["gini"].item() is None:
         raise gf.InputError("there are no pairs to draw", "give rows of both classes")
     scores = gf.bands(data, score, label, higher=higher, bins=None)

@@ -17,7 +17,7 @@ class ClassError(NamedTuple):
     """The class's term of the variance."""
     size: Fraction
     """Its effective size, which Newcombe's variance takes."""
-    count: Fraction
+    units: Fraction
     """Its effective number of independent cases or clusters."""
 
 

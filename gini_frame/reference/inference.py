@@ -110,7 +110,7 @@ def u_test(sample: Sample) -> Results:
 
 def _welch(found: Error) -> float:
     """The degrees of freedom."""
-    terms = [(each.variance or 0, each.count) for each in found.classes]
+    terms = [(each.variance or 0, each.units) for each in found.classes]
     spread = sum(var * var / (count - 1) for var, count in terms)
     return max(1.0, float(sum(var for var, _ in terms) ** 2 / spread))
 

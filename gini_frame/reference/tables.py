@@ -44,7 +44,8 @@ def bands(
     y: Exact = 0
     x: Exact = 0
     for band, cases in sorted(members.items()):
-        mass, positive = sum(c.mass for c in cases), sum(c.mass * c.outcome for c in cases)
+        mass: Exact = sum(case.mass for case in cases)
+        positive: Exact = sum(case.mass * case.outcome for case in cases)
         y, x = y + positive, x + mass - positive
         scores = [case.score for case in cases]
         rows.append(
@@ -59,7 +60,7 @@ def bands(
                 "capture": share(y, m),
                 "cumulative_lift": share(y * (m + n), m * (x + y)),
                 "mean_score": _mean_score(cases),
-                "ks": share(abs(y * n - x * m), m * n),
+                "ks": share(max(y * n - x * m, x * m - y * n), m * n),
             }
         )
     return rows

@@ -124,7 +124,9 @@ def _hashed(keys: pl.DataFrame) -> Digits:
 
 def _runs(keys: pl.DataFrame) -> tuple[Array, Array]:
     """The order that sorts the rows, and where each run of equal ones then starts."""
-    order = keys.select(pl.arg_sort_by(keys.columns, nulls_last=True, maintain_order=True)).to_series()
+    order = keys.select(
+        pl.arg_sort_by(keys.columns, nulls_last=True, maintain_order=True)
+    ).to_series()
     is_new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     firsts = keys[order].select(is_new).to_series().to_numpy(writable=True)
     firsts[:1] = True

@@ -88,14 +88,14 @@ def _by_cluster(batch: Batch, deviations: dict[str, Array]) -> dict[str, Array]:
     runs = Runs(codes.take(bounds[:-1]).searchsorted(np.arange(segments + 1) << 32))
     cluster = np.empty_like(order)
     cluster[order] = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
-    sums = {}
+    sums: dict[str, Array] = {}
     parts = np.split(cluster, [len(batch.positive.score)])
     for (name, side), of_row in zip(batch.sides.items(), parts, strict=True):
-        terms = {
+        weights = {
             f"{name}s": side.amounts["cases"],
             f"{name}_mass": side.amounts["mass"],
             f"{name}_excess": side.weigh(deviations[name]),
         }
-        sums |= {key: np.bincount(of_row, term, len(bounds) - 1) for key, term in terms.items()}
+        sums |= {key: np.bincount(of_row, term, len(bounds) - 1) for key, term in weights.items()}
     terms = formulas.cluster_terms(sums.__getitem__)
     return {"clusters": runs.sizes, **{name: runs.sum(term) for name, term in terms.items()}}

@@ -36,7 +36,7 @@ class MemorySource(Source):
 
     @cached_property
     def cells(self) -> Cells:
-        keys = self.frame[list(self.selection.keys)]
+        keys = pl.DataFrame([self.frame[key] for key in self.selection.keys])
         if self.selection.calendar and keys.schema[PERIOD] == pl.Datetime:
             keys = keys.with_columns(pl.col(PERIOD).dt.date())
         return Cells.of(keys, self.frame.height, self.with_periods)
@@ -188,7 +188,7 @@ class MemoryCases(Cases):
         return Side.sorted(self._split.gather(cells, side), Runs(starts))
 
     @cached_property
-    def _scores(self) -> dict[str, tuple[Scale, Array]]:
+    def _scores(self) -> dict[Role, tuple[Scale, Array]]:
         found = {role: Scale.of(self.frame[role]) for role in SCORES if role in self.columns}
         return {**found, "score": (replace(found["score"][0], dtype=self.dtype), found["score"][1])}
 
@@ -213,7 +213,7 @@ class MemoryCases(Cases):
         cells = self.source.cells
         side = self.frame["label"].cast(pl.UInt8).fill_null(0).to_numpy(writable=True)
         side[self._left_out_rows] = LEFT_OUT
-        columns = {role: numbers for role, (_, numbers) in self._scores.items()}
+        columns: dict[str, Array] = {role: numbers for role, (_, numbers) in self._scores.items()}
         columns |= {
             r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns
         }
@@ -222,7 +222,7 @@ class MemoryCases(Cases):
         rows = Rows(cells.of_row, side, columns)
         if not {"cluster", "other"} & set(columns):
             rows = tallied(rows, cells.count)
-        descending = {role: self.inputs.is_riskier(role) for role in SCORES}
+        descending: dict[str, bool] = {role: self.inputs.is_riskier(role) for role in SCORES}
         return Split.of(rows, cells.count, descending)
 
     @cached_property

@@ -112,12 +112,15 @@ def tallied(rows: Rows, cells: int) -> Rows:
     tables, strangers = zip(
         *in_parallel(count, chunks(len(rows.cell), max(CHUNK, 8 * size))), strict=True
     )
-    totals, rest = [sum(each) for each in zip(*tables, strict=True)], np.concatenate(strangers)
+    totals, rest = (
+        [np.sum(each, axis=0, dtype=float) for each in zip(*tables, strict=True)],
+        np.concatenate(strangers),
+    )
     used = np.flatnonzero(totals[0])
     cell, side, level = np.unravel_index(used, (cells, 3, len(levels)))
     apart = amounts({name: column[rest] for name, column in rows.columns.items()})
     columns = {
-        name: np.concatenate([total[used], np.ones(len(rest)) if own is None else own], dtype=float)
+        name: np.concatenate([total[used], np.ones(len(rest)) if own is None else own])
         for total, (name, own) in zip(totals, apart.items(), strict=True)
     }
     return Rows(
