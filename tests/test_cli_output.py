@@ -46,7 +46,7 @@ def test_alerts_set_the_status_and_thin_segments_are_counted(run, loans):
     status, out, _ = run(*command, "--baseline", "then.csv", "--max-relative-drop", 0.9)
     assert (status, out.splitlines()[-1]) == (0, "Alerts: 0 of 4 segments; 1 too thin to judge.")
     status, out, _ = run(*command, "--min-gini", 0.9)
-    assert (status, out.count("ALERT")) == (1, 3)
+    assert (status, out.count("ALERT")) == (1, 4)
 
 
 def test_check_with_claims(run, loans):

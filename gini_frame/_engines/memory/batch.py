@@ -54,7 +54,7 @@ class Runs:
         """The positions that sort each run."""
         if len(self.sizes) == 1:
             return values.argsort()
-        if len(values) >= SORT_ALONE * len(self.sizes):
+        if len(values) > SORT_ALONE * len(self.sizes):
             return np.concatenate([values[run].argsort() + run.start for run in self.slices()])
         order = values.argsort()
         return order[arrays.stable_order(self.owner.astype(arrays.narrow(len(self.sizes)))[order])]
