@@ -112,6 +112,18 @@ def sources() -> dict[str, str]:
 
 
 def as_temporary(sql: str) -> str:
+    """Turn SQL from these files towards the session's temporary macros.
+
+    Parameters
+    ----------
+    sql
+        The text of one or more files.
+
+    Examples
+    --------
+    >>> gf.macros.as_temporary("CREATE OR REPLACE MACRO one() AS 1")
+    'CREATE OR REPLACE TEMP MACRO one() AS 1'
+    """
     return (
         sql.replace("CREATE OR REPLACE MACRO", "CREATE OR REPLACE TEMP MACRO")
         .replace(" IF EXISTS ", " IF EXISTS temp.main.")
