@@ -200,8 +200,7 @@ _moments AS (
         id, sum(placed) AS placed, max(gap) AS ks,
         sum(concordant) AS concordant, sum(discordant) AS discordant, sum(tied) AS tied,
         if(sum(discordant) > sum(concordant), _gini_add_moments(mirrored), _gini_add_moments(plain))
-            AS _s,
-        _gini_add_moments(plain) AS _old
+            AS _s
     FROM (SELECT *, _gini_moment_terms(mirror) AS mirrored FROM _terms)
     WHERE gap IS NOT NULL  -- Always. It stops DuckDB 2 from copying the terms into each sum.
     GROUP BY id
@@ -212,9 +211,7 @@ SELECT
     positive_mass, negative_mass, positive_square, negative_square,
     _gini_spread(distance, positive_square, _s.positive_s1, _s.positive_s2) AS positive_spread,
     _gini_spread(distance, negative_square, _s.negative_s1, _s.negative_s2) AS negative_spread,
-    ks,
-    -- The moments about 1, for gini_frame/_tables/counting.py.
-    positive_square AS positive_s0, negative_square AS negative_s0, _old.*
+    ks
 FROM _totals LEFT JOIN (SELECT *, _gini_distance(_moments) AS distance FROM _moments) USING (id)
 WHERE _gini_check_steady(
     (SELECT by_tally FROM _route) IS NOT false OR negatives = 0 OR coalesce(placed, 0) = positives);

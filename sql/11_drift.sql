@@ -4,16 +4,19 @@
 CREATE OR REPLACE MACRO _gini_feature(x) AS
     CASE WHEN typeof(x) = 'VARCHAR' THEN x ELSE _gini_score(x) END;
 
--- Whether a score is cut at edges. If not, each value is a band.
-CREATE OR REPLACE MACRO _gini_is_cut(x, bins) AS typeof(x) <> 'VARCHAR' AND bins IS NOT NULL;
-
 -- Values can be compared if they are of one kind.
 CREATE OR REPLACE MACRO _gini_kind(x) AS CASE
     WHEN _gini_is_number(x) THEN 'a number'
     WHEN typeof(x) IN ('DATE', 'TIMESTAMP') OR typeof(x) LIKE 'TIMESTAMP\_%' ESCAPE '\'
         THEN 'a date'
+    WHEN typeof(x) = 'VARCHAR' OR typeof(x) LIKE 'ENUM%' THEN 'a name'
     ELSE typeof(x)
 END;
+
+-- Whether scores are cut at edges. If not, each value is a band: names have an order only as
+-- grades that both tables share.
+CREATE OR REPLACE MACRO _gini_is_cut(x, other, bins) AS bins IS NOT NULL
+    AND (_gini_kind(x) <> 'a name' OR (typeof(x) = typeof(other) AND typeof(x) <> 'VARCHAR'));
 
 -- A score, to be held against scores like `other`. A FLOAT's 0.1 is not a DOUBLE's, so a DOUBLE
 -- that meets one is rounded to it.
@@ -55,7 +58,8 @@ _both AS NOT MATERIALIZED (
     SELECT false, _then.* REPLACE (_gini_comparable(risk, now) AS risk) FROM _then, _types
 ),
 _whole_baseline AS NOT MATERIALIZED (
-    SELECT * REPLACE (0 AS segment) FROM _both WHERE NOT is_now AND _gini_is_cut(risk, bins)
+    SELECT _both.* REPLACE (0 AS segment) FROM _both, _types
+    WHERE NOT is_now AND _gini_is_cut(now, past, bins)
 ),
 -- The lowest score of each band but the lowest, ascending, and the plan of a search among them.
 _edges AS MATERIALIZED (
@@ -67,14 +71,14 @@ _edges AS MATERIALIZED (
 _cells AS (
     SELECT
         segment,
-        CASE WHEN NOT _gini_is_cut(risk, bins) THEN risk END AS value,
+        CASE WHEN NOT _gini_is_cut(now, past, bins) THEN risk END AS value,
         CASE WHEN risk IS NOT NULL THEN _gini_count_upto(edges, plan, risk) END AS band,
         sum(if(is_now, row_frequency, 0)) AS cases,
         sum(if(is_now, mass, 0)) AS mass_now,
         sum(if(is_now, mass * row_weight, 0)) AS square_now,
         sum(if(is_now, 0, mass)) AS mass_then,
         sum(if(is_now, 0, mass * row_weight)) AS square_then
-    FROM (SELECT *, row_frequency * row_weight AS mass FROM _both), _edges
+    FROM (SELECT *, row_frequency * row_weight AS mass FROM _both), _edges, _types
     WHERE mass > 0
     GROUP BY segment, value, band
 ),

@@ -74,11 +74,9 @@ def test_screening_many_columns(names):
 
 def test_drift_by_month(names):
     found = follow(names, "Drift by month")
-    assert found.height == 24
-    names["con"].register("development", LOANS.filter(YEAR == 2023))
-    names["con"].register("latest", LOANS.filter(month=found["month"][-1]))
-    alone = names["con"].sql("FROM gini_psi('latest', pd, 'development')").pl()
-    assert_frame_equal(found.tail(1).drop("month"), alone)
+    recent, development = LOANS.filter(YEAR > 2023), LOANS.filter(YEAR == 2023)
+    expected = gf.psi(recent, "pd", baseline=development, time="month")
+    assert_frame_equal(found, expected)
 
 
 def test_macros_in_an_attached_database(names):

@@ -179,7 +179,7 @@ def test_psi_refuses_scores_of_two_kinds(con, loans, other):
 
 
 def test_psi_compares_a_float_and_a_double_as_floats(con):
-    grades = pl.DataFrame({"x": [0.01, 0.02, 0.05, 0.1]})
+    grades = pl.DataFrame({"x": [0.01, 0.02, 0.05, 0.1, 0.3, 0.1 + 0.2]})
     load(con, grades, "doubles")
     load(con, grades.cast(pl.Float32), "floats")
     for tables in ["'doubles', x, 'floats'", "'floats', x, 'doubles'"]:

@@ -1,10 +1,12 @@
-"""`gini_bands`, `gini_psi` and `gini_clustered` against the reference, on awkward rows."""
+"""`gini_bands`, `gini_psi` and `gini_clustered` against the reference and their Python twins."""
 
 import numpy as np
 import polars as pl
 import pytest
 from doors import TableMacro, assert_close, load, sql_arguments
+from polars.testing import assert_frame_equal
 
+import gini_frame as gf
 from gini_frame import reference
 
 NAN, INF = float("nan"), float("inf")
@@ -55,6 +57,12 @@ def groups(frame):
     }
 
 
+def hold_to_twin(found, twin):
+    """DuckDB gives an ENUM to Polars as a Categorical."""
+    grades = {name: dtype for name, dtype in twin.schema.items() if dtype == pl.Enum}
+    assert_frame_equal(found.cast(grades), twin.select(found.columns), rel_tol=1e-8, abs_tol=1e-10)
+
+
 def hold(found, expected):
     assert found.height == len(expected) > 0
     for row, figures in zip(found.to_dicts(), expected, strict=True):
@@ -83,6 +91,9 @@ def test_bands(con, score, bins, higher, options):
     found = TableMacro(con).figures(
         frame, score, by=["group"], macro="gini_bands", bins=bins, higher=higher, **options
     )
+    twin = gf.bands(frame, score, "label", by="group", bins=bins, higher=higher, **options)
+    assert found.columns == twin.columns
+    hold_to_twin(found, twin)
     no_mean = {} if frame[score].dtype.is_numeric() else {"mean_score": None}
     expected = [
         {"group": key, **band, **no_mean}
@@ -114,6 +125,10 @@ def test_psi(con, score, bins, options):
     load(con, baseline, "baseline")
     named = ", ".join(sql_arguments([], {"bins": bins, **options})[1])
     found = con.sql(f"""FROM gini_psi('loans', "{score}", 'baseline', 'group', {named})""").pl()
+    if bins:
+        twin = gf.psi(frame, score, baseline=baseline, by="group", bins=bins, **options)
+        assert found.columns == twin.columns
+        hold_to_twin(found, twin)
     whole, expected = sample(baseline, score, None, **options), []
     for key, rows in groups(frame).items():
         past = groups(baseline).get(key, baseline.clear())
@@ -152,4 +167,37 @@ def test_clustered(con, score, cluster, higher, own, options):
         {"group": key, **reference.summary(cases, **own), "ks": reference.ks(cases)}
         for key, cases in samples.items()
     ]
-    hold(con.sql(f"FROM {call}").pl(), expected)
+    found = con.sql(f"FROM {call}").pl()
+    hold(found, expected)
+    hold_to_twin(found, gf.report(frame, score, "label", by="group", **own, **options))
+
+
+GRADES, OTHER_GRADES = pl.Enum(list("zma")), pl.Enum(list("amzq"))
+PDS = [0.01, 0.02, 0.05, 0.1, 0.1, 0.2]
+PAIRS = {
+    "float32": (pl.Series(PDS[1:], dtype=pl.Float32), pl.Series(PDS)),
+    "float64": (pl.Series(PDS), pl.Series(PDS[1:], dtype=pl.Float32)),
+    "integers": (pl.Series([1, 2, 2, 3]), pl.Series([0.6, 1.4, 2.0, 2.4, 2.4])),
+    "dates": (
+        pl.Series([1, 2, 2, 3]).cast(pl.Date),
+        pl.Series([1, 2, 3, 3]).cast(pl.Date).cast(pl.Datetime),
+    ),
+    "text-and-grades": (pl.Series(list("zzmq")), pl.Series(list("zmaa"), dtype=GRADES)),
+    "grades-and-text": (pl.Series(list("zmaa"), dtype=GRADES), pl.Series(list("zzmq"))),
+    "other-grades": (
+        pl.Series(list("zmaa"), dtype=GRADES),
+        pl.Series(list("zzmq"), dtype=OTHER_GRADES),
+    ),
+    "all-missing-now": (pl.Series([None, NAN]), pl.Series(PDS)),
+    "all-missing-then": (pl.Series([None, *PDS]), pl.Series([None, NAN])),
+}
+
+
+@pytest.mark.parametrize("bins", [2, 4, 10])
+@pytest.mark.parametrize("pair", PAIRS)
+def test_psi_across_types(con, pair, bins):
+    frame, baseline = (values.to_frame("x") for values in PAIRS[pair])
+    load(con, frame)
+    load(con, baseline, "baseline")
+    found = con.sql(f"FROM gini_psi('loans', x, 'baseline', bins := {bins})").pl()
+    hold_to_twin(found, gf.psi(frame, "x", baseline=baseline, bins=bins))
