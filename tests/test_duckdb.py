@@ -114,7 +114,7 @@ def test_a_source_that_changes_between_reads_gives_no_wrong_figure(con, loans, s
     load(con, loans.with_columns(bad=pl.col("pd") > 0.1))
     try:
         outcome = set(gf.report(con.sql(f"FROM loans {sample}"), "pd", "bad", by="month")["gini"])
-    except duckdb.InvalidInputException as error:
+    except gf.InputError as error:
         outcome = str(error)
     assert outcome == {1} or "store it in a table first" in outcome
 
@@ -132,6 +132,8 @@ def test_intervals_as_scores_and_keys(con, loans):
     )
     for function in (gf.report, gf.curve, gf.check):
         found, expected = (function(t, "age", "bad", by="term") for t in (load(con, rows), rows))
+        if function is gf.check:  # It also checks the engine that holds the rows.
+            found = found.filter(pl.col("engine").is_in(expected["engine"].implode()))
         assert_frame_equal(found, expected)
 
 
