@@ -81,5 +81,5 @@ def test_too_much_for_a_chart_is_refused(loans):
 
 def test_a_missing_extra_gives_the_install_command(loans, monkeypatch):
     monkeypatch.setitem(sys.modules, "altair", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
+    with pytest.raises(ImportError, match="pip install altair vl-convert-python"):
         gf.plot.roc(loans, "pd", "bad")
