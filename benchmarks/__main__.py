@@ -13,7 +13,7 @@ SUITES = {
     "everything": "every function through every interface, on those inputs",
     "scale": "100M rows: growth, exactness and a 1 GB limit",
     "spark": "report beside MLlib, with task metrics",
-    "coverage": "how often the default interval holds the truth",
+    "verdicts": "coverage, test sizes and false red lights, on seeded draws",
 }
 
 parser = argparse.ArgumentParser(
