@@ -1,11 +1,14 @@
 import itertools
+import os
+import re
+import zlib
 from pathlib import Path
 
 import doors
 import duckdb
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, is_hypothesis_test, settings
 
 import gini_frame as gf
 
@@ -23,6 +26,7 @@ settings.register_profile(
 settings.register_profile(
     "deep", settings.get_profile("seeded"), derandomize=False, max_examples=5000
 )
+settings.register_profile("few", settings.get_profile("seeded"), max_examples=10)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -30,14 +34,30 @@ AGGREGATORS = ["polars-eager", "polars-streaming", "polars-over", "duckdb-aggreg
 TABLES = ["polars", "lazy", "pandas", "arrow", "duckdb-relation", "ibis", "spark"]
 RAISING = [*AGGREGATORS, "duckdb-gini_by", *TABLES]
 PORTABLE = ["sql-duckdb", "sql-postgres", "sql-clickhouse", "sql-spark"]
+OUTSIDE = re.compile("spark|postgres|clickhouse|dbt|browser|chromium")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # One worker takes all of Spark, so that only one JVM starts.
-    for item in items:
-        if "spark" in item.name:
+    """Mark a test `outside` if its id or a fixture names such a program.
+
+    Of each other test function one case is `quick`, unless it draws examples or starts a process.
+    A checksum picks the case, so that the engines take turns.
+    """
+    quick = {}
+    for item in sorted(items, key=lambda item: zlib.crc32(item.name.encode())):
+        if "spark" in item.name:  # One worker takes all of Spark, so that only one JVM starts.
             item.add_marker(pytest.mark.xdist_group("spark"))
+        if OUTSIDE.search(" ".join([item.nodeid, *item.fixturenames])):
+            item.add_marker(pytest.mark.outside)
+        elif not is_hypothesis_test(item.function) and not starts_a_process(item.function):
+            quick[item.function] = item
+    for item in quick.values():
+        item.add_marker(pytest.mark.quick)
+
+
+def starts_a_process(test):
+    return {"subprocess", "NotebookClient"} & set(test.__code__.co_names)
 
 
 @pytest.fixture(scope="session")
@@ -102,7 +122,8 @@ def shared():
 
     def read(name):
         if not (SHARED / name).exists():
-            pytest.skip(f"needs the public data in ../shared/data: {name}")
+            stop = pytest.fail if os.environ.get("GINI_FRAME_REQUIRE_DATA") == "1" else pytest.skip
+            stop(f"needs the public data in ../shared/data: {name}")
         return (pl.read_csv if name.endswith(".csv") else pl.read_parquet)(SHARED / name)
 
     return read
