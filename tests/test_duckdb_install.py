@@ -81,8 +81,7 @@ def test_an_install_repeats_and_keeps_the_settings(install, dependencies):
 
 
 def test_the_version_is_the_packages(con):
-    (version,) = re.findall(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)
-    assert con.sql("SELECT gini_version()").fetchall() == [(version,)]
+    assert con.sql("SELECT gini_version()").fetchall() == [(gf.__version__,)]
 
 
 @pytest.mark.parametrize("read_only", [True, False])
