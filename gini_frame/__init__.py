@@ -8,6 +8,7 @@ from gini_frame._core.errors import InputError
 from gini_frame._expr.measures import auc, capture, gini, ks, normalized, pairs, partial_auc, u
 from gini_frame._expr.namespace import GiniNamespace
 from gini_frame._expr.uncertainty import compare, drop_test, summary, u_test
+from gini_frame._pack.pack import pack
 from gini_frame._portable.query import to_sql
 from gini_frame._tables.attribution import decompose, explain
 from gini_frame._tables.check import check
@@ -41,6 +42,7 @@ __all__ = [
     "macros",
     "metrics",
     "normalized",
+    "pack",
     "pairs",
     "partial_auc",
     "plot",

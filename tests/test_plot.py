@@ -60,7 +60,7 @@ def test_waterfall_ends_at_the_whole_change(loans):
     change = after.select(gf.gini("pd", "bad")).item() - before.select(gf.gini("pd", "bad")).item()
     image = svg(gf.plot.waterfall(gf.explain(before, after, "pd", "bad", segment="product")))
     assert ">within: personal<" in image
-    assert f"{abs(change):.3f}<" in image
+    assert f"({change:+.3f})<" in image
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ with the data and the caller's names never enter a Vega expression.
 
 from gini_frame.plot.curves import cap, roc
 from gini_frame.plot.explanations import pairs, waterfall
-from gini_frame.plot.history import heatmap, trend
+from gini_frame.plot.history import trend
+from gini_frame.plot.overview import heatmap, volume
 
-__all__ = ["cap", "heatmap", "pairs", "roc", "trend", "waterfall"]
+__all__ = ["cap", "heatmap", "pairs", "roc", "trend", "volume", "waterfall"]

@@ -5,49 +5,127 @@ from __future__ import annotations
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.plot.style import BLUE, COLOURS, GREY, RED, Chart, altair, limit
+from gini_frame.plot.style import (
+    BLUE,
+    COLOURS,
+    INK,
+    RED,
+    WIDTH,
+    Chart,
+    altair,
+    drawable,
+    limit,
+    titled,
+)
+from gini_frame.results import key_columns
 from gini_frame.typing import Column, Data, Higher
 
-EFFECTS = ("within", "between", "mix", "entered", "left")
+EFFECTS = {
+    "within": "its own ranking changed",
+    "between": "its scores moved against the others'",
+    "mix": "its share changed",
+    "entered": "it is new",
+    "left": "it is gone",
+}
+_COLOURS = dict(zip(EFFECTS, COLOURS, strict=False))
 
 
 def waterfall(explanation: pl.DataFrame) -> Chart:
-    """The contributions of `explain`, laid end to end up to the whole change."""
+    """The contributions of `explain`, laid end to end from the Gini before to the Gini after.
+
+    Parameters
+    ----------
+    explanation
+        A result of `explain` for one period and one value of `by`, with up to 200 rows. If some
+        rows are filtered out, one more bar stands for them.
+
+    Examples
+    --------
+    >>> loans = gf.example_loans()
+    >>> why = gf.explain(loans.head(9000), loans.tail(9000), "pd", "bad", segment="product")
+    >>> gf.plot.waterfall(why).title.text
+    'What moved the Gini'
+    """
     alt = altair()
-    if explanation.columns[:3] != ["effect", "segment", "contribution"]:
+    rows = _steps(explanation)
+    base = alt.Chart().encode(
+        alt.Y("step:N", title=None)
+        .scale(domain=rows["step"].to_list())
+        .axis(labelLimit=260, ticks=False),
+        tooltip=["step:N", "text:N", alt.Tooltip("se:Q", format=".4f")],
+    )
+    kinds = [kind for kind in EFFECTS if kind in rows["kind"]]
+    colour = alt.Color("kind:N", legend=None).scale(
+        domain=[*kinds, "rest"], range=[*map(_COLOURS.get, kinds), "#8C8C8C"]
+    )
+    x = alt.X("start:Q", title="Gini").scale(zero=False, padding=60, nice=False)
+    ends = base.transform_filter("datum.kind == 'end'")
+    captions = [f"{kind.capitalize()}: {EFFECTS[kind]}." for kind in kinds]
+    captions += ["±: one standard error."] * bool(rows["se"].count())
+    return alt.layer(
+        alt.Chart()
+        .transform_filter("datum.kind == 'end'")
+        .mark_rule(color=INK, strokeDash=[2, 3], strokeWidth=0.7)
+        .encode(x.axis(tickCount=8, gridColor="#EEEEEE")),
+        base.transform_filter("datum.kind != 'end'").mark_bar().encode(x, colour, x2="end:Q"),
+        ends.mark_circle(color=INK, size=90, opacity=1).encode(x),
+        base.mark_text(align="left", dx=8).encode(alt.X("edge:Q", title="Gini"), text="text:N"),
+        data=rows,
+        title=titled("What moved the Gini", captions),
+        width=WIDTH - 140,
+        height=alt.Step(21),
+    )
+
+
+def _steps(explanation: pl.DataFrame) -> pl.DataFrame:
+    needed = {"effect", "segment", "contribution", "se", "gini_before", "gini_after"}
+    if not needed <= set(explanation.columns):
+        raise gf.InputError("waterfall takes the result of explain", "keep all its columns")
+    if any(explanation[key].n_unique() > 1 for key in key_columns(explanation)):
         raise gf.InputError(
-            "waterfall takes the result of explain", "filter and drop any by columns"
+            "waterfall takes one result of explain", "filter it to one period and one value of by"
         )
     limit(explanation.height, 200, "contributions", "explain by coarser segments")
-    change = pl.col("contribution")
-    name = pl.format("{}: {}", "effect", pl.col("segment").cast(pl.String).fill_null("(missing)"))
-    steps = explanation.select(change, step=name, kind="effect", end=change.cum_sum())
-    total = explanation.select(
-        change.sum(), step=pl.lit("total"), kind=pl.lit("total"), end=change.sum()
-    )
-    rows = pl.concat([steps, total]).with_columns(start=pl.col("end") - change)
-    base = alt.Chart(rows.with_columns(edge=pl.max_horizontal("start", "end"))).encode(
-        alt.Y("step:N", title=None, sort=None),
-        tooltip=["step:N", alt.Tooltip("contribution:Q", format="+.4f")],
-    )
-    kinds = [kind for kind in (*EFFECTS, "total") if kind in rows["kind"]]
-    colour = alt.Color("kind:N", title="Effect").scale(
-        domain=kinds, range=[*COLOURS[: len(kinds) - 1], GREY]
-    )
-    return alt.layer(
-        base.mark_bar().encode(
-            alt.X("start:Q", title="Change in Gini").scale(padding=45), alt.X2("end:Q"), colour
-        ),
-        base.mark_text(align="left", dx=4).encode(
-            x="edge:Q", text=alt.Text("contribution:Q", format="+.3f")
-        ),
-        title=alt.Title("What moved the Gini", anchor="start"),
-        width=520,
-    )
+    if not explanation["contribution"].count():
+        raise gf.InputError("there is no change to draw", "give explain two samples with a Gini")
+    before, after = explanation.select("gini_before", "gini_after").row(0)
+    name = drawable(pl.col("segment")).fill_null("(missing)")
+    bars = explanation.select(
+        pl.format("{}: {}", "effect", name), "contribution", "se", kind="effect"
+    ).rows()
+    if abs(rest := after - before - sum(bar[1] for bar in bars)) > 1e-9:
+        bars.append(("all others", rest, None, "rest"))
+    steps, end = [("Gini before", "end", before, before, None, f"{before:.3f}")], before
+    for step, change, se, kind in bars:
+        text = f"{round(change, 3) + 0:+.3f}"
+        text += "" if se is None else f" ± {se:.3f}"
+        steps.append((step, kind, end, end := end + change, se, text))
+    steps.append(("Gini after", "end", after, after, None, f"{after:.3f} ({after - before:+.3f})"))
+    schema = {"step": str, "kind": str, "start": float, "end": float, "se": float, "text": str}
+    rows = pl.DataFrame(steps, schema, orient="row")
+    return rows.with_columns(edge=pl.max_horizontal("start", "end"))
 
 
 def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier") -> Chart:
-    """The teaching matrix: every positive against every negative, for up to 100 rows."""
+    """The teaching matrix: every positive against every negative, for up to 100 rows.
+
+    Parameters
+    ----------
+    data
+        A table of any kind that `report` takes.
+    score
+        The score's column.
+    label
+        Boolean, or 0 and 1. True marks a positive, such as a default.
+    higher
+        What a higher score means: "riskier" or "safer".
+
+    Examples
+    --------
+    >>> loans = pl.DataFrame({"pd": [0.1, 0.2, 0.2, 0.4], "bad": [0, 0, 1, 1]})
+    >>> gf.plot.pairs(loans, "pd", "bad").title.subtitle
+    '3 concordant, 1 tied, 0 discordant: AUC 0.8750, Gini 0.7500'
+    """
     alt = altair()
     figures = gf.report(data, score, label, higher=higher)
     count = int((figures["positives"] + figures["negatives"]).sum())
@@ -64,7 +142,9 @@ def pairs(data: Data, score: Column, label: Column, *, higher: Higher = "riskier
             ),
         )
         .explode("label")
-        .with_columns(name=pl.format("{} (#{})", "score", pl.int_range(1, pl.len() + 1)))
+        .with_columns(
+            name=pl.format("{} (#{})", drawable(pl.col("score")), pl.int_range(1, pl.len() + 1))
+        )
     )
     positives, negatives = (cases.filter(label=code) for code in (1, 0))
     outcomes = {1: "concordant", 0: "tied", -1: "discordant"}

@@ -1,130 +1,206 @@
-"""Charts of a report over time."""
+"""`trend`: the Gini or the PSI over time."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.plot.style import BLUE, MAX_MARKS, RED, Chart, altair, limit
-from gini_frame.results import key_columns, segment_names
+from gini_frame.plot.periods import Grid, figures, time_key
+from gini_frame.plot.style import (
+    AMBER,
+    BLUE,
+    INK,
+    MAX_MARKS,
+    RED,
+    WIDTH,
+    Chart,
+    altair,
+    limit,
+    titled,
+)
+from gini_frame.results import key_columns
+from gini_frame.typing import Every
 
 MAX_PANELS = 36
+UNSURE = ("thin", "partial")
+_LIGHTS = {"red": ("triangle-down", RED, 130), "amber": ("diamond", AMBER, 110)}
+_GAPS = {"invalid": "break-paths-show-domains"}
+_LINES = {
+    "baseline_gini": ("Dashed: baseline.", INK, [5, 3]),
+    "limit": ("Dotted: limit.", RED, [2, 2]),
+    "noise_floor": ("Dashed: noise floor, which 1 in 20 unchanged samples pass.", INK, [5, 3]),
+}
 
 
-def trend(report: pl.DataFrame, *, time: str | None = None) -> Chart:
-    """Gini over time with its interval and baseline, one panel for each segment of a `report`.
+def trend(
+    report: pl.DataFrame,
+    *,
+    time: str | None = None,
+    every: Every | None = None,
+    min_gini: float | None = None,
+    max_relative_drop: float | None = None,
+) -> Chart:
+    """The Gini over time with its interval, baseline and lights; or the PSI with its noise floor.
 
-    Thin periods are hollow, and those without a Gini are gaps. `time` defaults to the first date
-    key, or else the first key.
+    Each segment has a panel, the total first. Thin periods and partial windows are hollow, and
+    those without a figure are gaps. Without periods, each segment is a point on a row of its own.
+
+    Parameters
+    ----------
+    report
+        A result of `report` or `psi`, with up to 36 segments and 3,000 points.
+    time
+        The key that holds the periods. By default it is the first of dates, or of years.
+    every
+        The length of the periods, which names them. By default, the longest that fits the dates.
+    min_gini
+        A limit to draw.
+    max_relative_drop
+        A limit to draw, as a share below the baseline. Of two limits, the higher is drawn.
+
+    Examples
+    --------
+    >>> table = gf.report(gf.example_loans(), "pd", "bad", time="month", every="quarter")
+    >>> chart = gf.plot.trend(table, min_gini=0.4)
+    >>> chart.save("trend.svg")
+    >>> chart.title.text
+    'Gini over time'
     """
     alt = altair()
-    rows, time = _periods(report, time, MAX_PANELS)
-    is_date = rows.schema["period"].is_temporal()
-    rows = _iso_periods(rows)
-    x = (
-        alt.X("period:T", title=time)
-        .scale(type="utc")
-        .axis(format="%b %Y", tickCount=5, labelSeparation=8, grid=False)
-        if is_date
-        else alt.X("period:O", title=time, sort=None)
+    columns = set(report.columns) - set(key_columns(report))
+    if not {"gini", "psi"} & columns:
+        raise gf.InputError("trend finds no gini or psi", "give it the result of report or psi")
+    if max_relative_drop is not None and "baseline_gini" not in columns:
+        raise gf.InputError("max_relative_drop needs a baseline", "make the report with one")
+    figure, name = ("gini", "Gini") if "gini" in columns else ("psi", "PSI")
+    if not (time or time_key(report)):
+        rows = _with_limit(figures(report), min_gini, max_relative_drop)
+        return _side_by_side(rows, figure, name)
+
+    grid = Grid.of(report, time, every, MAX_PANELS)
+    rows = _with_limit(grid.rows, min_gini, max_relative_drop)
+    panels = rows["segment"].n_unique()
+    width, height = (WIDTH, 230) if panels <= 1 else (WIDTH // 2 - 12, 125)
+    base = alt.Chart().encode(grid.x(width))
+    scale = _scale(rows, figure)
+    y = alt.Y(f"{figure}:Q", title=name, scale=scale).axis(tickCount=5, gridColor="#EEEEEE")
+    layers = []
+    if "gini_lower" in rows.columns:
+        bounds = alt.Y("gini_lower:Q", title=name), alt.Y2("gini_upper:Q")
+        band = {"opacity": 0.16, "color": BLUE, "clip": True}
+        # A band needs a neighbour, so a lone period gets a bar.
+        has = pl.col(figure).is_not_null()
+        beside = has.shift(1, fill_value=False) | has.shift(-1, fill_value=False)
+        rows = rows.with_columns(alone=has & ~beside.over("segment"))
+        layers += [
+            base.mark_area(**band, **_GAPS).encode(*bounds),
+            base.transform_filter("datum.alone").mark_rule(strokeWidth=8, **band).encode(*bounds),
+        ]
+    for column, colour, dash in _lines(rows):
+        line = {"color": colour, "strokeDash": dash, "strokeWidth": 1.3}
+        mark = base.mark_line(**line, **_GAPS) if len(grid.periods) > 1 else _level(**line)
+        layers.append(mark.encode(alt.Y(f"{column}:Q", title=name)))
+    size = min(36, max(6, (width // max(len(grid.periods), 1)) ** 2 // 3))
+    layers += [base.mark_line(color=BLUE, strokeWidth=1.6, **_GAPS).encode(y)]
+    layers += _points(base.encode(y), rows, size)
+    title = titled(f"{name} over time", _captions(rows, figure, "Band"))
+    if panels <= 1:
+        return alt.layer(*layers, data=rows, title=title, width=width, height=height)
+    panel = alt.Facet("segment:N", title=None, sort=alt.EncodingSortField("place", "min"))
+    header = {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": width}
+    return (
+        alt.layer(*layers, data=rows, width=width, height=height)
+        .facet(panel.header(**header, labelPadding=4), columns=2, title=title)
+        .resolve_axis(x="independent")
+        .resolve_scale(x="independent")
     )
-    base = alt.Chart().encode(x)
-    gaps = {"invalid": "break-paths-show-domains"}
-    gini = alt.Y("gini:Q", title="Gini")
-    layers = [
-        base.mark_area(opacity=0.2, color=BLUE, **gaps).encode(alt.Y("lower:Q"), alt.Y2("upper:Q")),
-        base.mark_line(color=BLUE, **gaps).encode(gini),
-        base.mark_point(color=BLUE, size=35, opacity=1).encode(
-            gini,
-            fill=alt.when(alt.datum.status == "thin")
-            .then(alt.value("white"))
-            .otherwise(alt.value(BLUE)),
-            tooltip=_period_tooltips(),
-        ),
-    ]
-    caption = "Band: confidence interval. Hollow: thin. Gap: no Gini yet."
-    if "baseline" in rows.columns:
-        layers.append(base.mark_line(color=RED, strokeDash=[5, 3]).encode(y="baseline:Q"))
-        caption += " Dashed: baseline."
-    title = alt.Title("Gini over time", subtitle=caption, anchor="start")
-    if rows["segment"].n_unique() == 1:
-        return alt.layer(*layers, data=rows, title=title, width=680, height=260)
-    panel = alt.Facet(
-        "segment:N", title=None, sort=rows["segment"].unique(maintain_order=True).to_list()
-    )
-    panels = alt.layer(*layers, data=rows, width=340, height=150)
-    return panels.facet(panel.header(labelFontSize=12), columns=2, title=title)
 
 
-def heatmap(report: pl.DataFrame, *, time: str | None = None) -> Chart:
-    """The Gini of each segment of a `report` in each period. See `trend` for `time`."""
+def _level(**style: object) -> Chart:
+    return altair().Chart().mark_rule(**style)
+
+
+def _side_by_side(rows: pl.DataFrame, figure: str, name: str) -> Chart:
+    """Segments have no order, so no line joins them."""
     alt = altair()
-    rows, time = _periods(report, time, MAX_MARKS)
-    base = alt.Chart(_iso_periods(rows)).encode(
-        alt.X("period:O", title=time, sort=None).axis(labelOverlap=True),
-        alt.Y("segment:N", title=None, sort=None),
-        tooltip=_period_tooltips(),
-    )
-    colour = alt.Color("gini:Q", title="Gini").scale(scheme="viridis")
-    dots = base.transform_filter(alt.datum.status == "thin")
+    limit(rows.height, MAX_MARKS, "points", "filter the report")
+    base = alt.Chart().encode(alt.Y("segment:N", title=None, sort=None).axis(labelLimit=240))
+    x = alt.X(f"{figure}:Q", title=name, scale=_scale(rows, figure)).axis(gridColor="#EEEEEE")
+    layers = []
+    if "gini_lower" in rows.columns:
+        bar = base.mark_rule(color=BLUE, opacity=0.3, strokeWidth=6, clip=True)
+        layers.append(bar.encode(alt.X("gini_lower:Q", title=name), x2="gini_upper:Q"))
+    for column, colour, dash in _lines(rows):
+        tick = base.mark_point(shape="M0,-1V1", size=400, color=colour, strokeDash=dash, opacity=1)
+        layers.append(tick.encode(alt.X(f"{column}:Q", title=name)))
     return alt.layer(
-        base.mark_rect(color="#EEEEEE", stroke="white"),
-        base.transform_filter("isValid(datum.gini)").mark_rect(stroke="white").encode(colour),
-        dots.mark_circle(color="white", stroke="black", strokeWidth=0.5, size=25, opacity=1),
-        title=alt.Title("Gini by segment", subtitle="Dot: thin. Grey: no Gini.", anchor="start"),
-        width=640,
+        *layers,
+        *_points(base.encode(x), rows, 50),
+        data=rows,
+        title=titled(f"{name} by segment", _captions(rows, figure, "Bar")),
+        width=WIDTH - 160,
+        height=alt.Step(24),
     )
 
 
-def _periods(report: pl.DataFrame, time: str | None, most: int) -> tuple[pl.DataFrame, str]:
-    """A row for each segment in each period, so that an absent period is a gap too."""
-    keys = key_columns(report)
-    if not keys:
-        raise gf.InputError("the report has no periods", "make it with time= or by=")
-    time = time or next((key for key in keys if report.schema[key].is_temporal()), keys[0])
-    if time not in keys:
-        raise gf.InputError(f"the report has no key {time!r}", f"choose from {keys}")
-    figures = {
-        "gini": "gini",
-        "lower": "gini_lower",
-        "upper": "gini_upper",
-        "baseline": "baseline_gini",
-    }
-    rows = report.drop_nulls(time).select(
-        "status",
-        "positives",
-        period=pl.nth(report.columns.index(time)),
-        segment=segment_names(report, without=time),
-        **{
-            name: pl.col(column).round(4)
-            for name, column in figures.items()
-            if column in report.columns
-        },
-    )
-    segments = rows.select("segment").unique(maintain_order=True)
-    limit(segments.height, most, "segments", "filter the report")
-    periods = rows.select(_calendar(rows["period"].unique().sort()))
-    limit(segments.height * periods.height, MAX_MARKS, "points", "filter the report")
-    return segments.join(periods, how="cross").join(
-        rows, ["segment", "period"], "left", maintain_order="left"
-    ), time
+def _with_limit(rows: pl.DataFrame, least: float | None, drop: float | None) -> pl.DataFrame:
+    baseline = pl.col("baseline_gini")
+    limits = [] if least is None else [pl.lit(float(least))]
+    limits += [] if drop is None else [baseline - float(drop) * baseline.abs()]
+    return rows.with_columns(limit=pl.max_horizontal(limits).round(5)) if limits else rows
 
 
-def _calendar(periods: pl.Series) -> pl.Series:
-    """Fill in the months, quarters or years that no segment has."""
-    if periods.dtype != pl.Date or len(periods) < 2 or (periods.dt.day() != 1).any():
-        return periods
-    months = periods.dt.month() - 1
-    step = next(step for step in (12, 3, 1) if (months % step == 0).all())
-    return pl.date_range(periods[0], periods[-1], f"{step}mo", eager=True).alias(periods.name)
+def _lines(rows: pl.DataFrame) -> list[tuple[str, str, list[int]]]:
+    return [(name, *style[1:]) for name, style in _LINES.items() if name in rows.columns]
 
 
-def _iso_periods(rows: pl.DataFrame) -> pl.DataFrame:
-    """As text, a date is the same day in every reader's time zone."""
-    period = pl.col("period")
-    is_date = rows.schema["period"].is_temporal()
-    return rows.with_columns(period.dt.to_string("%Y-%m-%d") if is_date else period.cast(pl.String))
+def _scale(rows: pl.DataFrame, figure: str) -> Any:
+    """Room for zero, each point and each line. A thin period's wide band may run off the edge."""
+    shown = [rows[figure], *(rows[name] for name, *_ in _lines(rows))]
+    if {"gini_lower", "status"} <= set(rows.columns):
+        sure = rows.filter(status="ok")
+        shown += (sure if sure.height else rows)["gini_lower", "gini_upper"].get_columns()
+    values = [0.0, *(value for column in shown for value in column.drop_nulls())]
+    low, high = min(values), max(*values, 0.1 if figure == "gini" else 0.01)
+    margin = (high - low) / 20
+    return altair().Scale(domain=[low - margin * (low < 0), high + margin], nice=False)
 
 
-def _period_tooltips() -> list[str]:
-    return ["segment:N", "period:N", "gini:Q", "lower:Q", "upper:Q", "positives:Q", "status:N"]
+def _points(base: Chart, rows: pl.DataFrame, size: int) -> list[Chart]:
+    alt = altair()
+    fill = alt.value(BLUE)
+    if "status" in rows.columns:
+        is_unsure = alt.FieldOneOfPredicate(field="status", oneOf=UNSURE)
+        fill = alt.when(is_unsure).then(alt.value("white")).otherwise(fill)
+    base = base.encode(tooltip=tooltips(rows))
+    points = [base.mark_point(color=BLUE, size=size, opacity=1, strokeWidth=1.3).encode(fill=fill)]
+    for light, (shape, colour, area) in _LIGHTS.items() if "light" in rows.columns else ():
+        style = {"fill": colour, "stroke": INK, "strokeWidth": 0.6, "opacity": 1}
+        lit = base.transform_filter(alt.datum.light == light)
+        points.append(lit.mark_point(shape=shape, size=area * max(size, 18) / 36, **style))
+    return points
+
+
+def tooltips(rows: pl.DataFrame) -> list[str]:
+    shown = rows.drop("place", "alone", strict=False).schema
+    return [f"{name}:{'Q' if dtype.is_numeric() else 'N'}" for name, dtype in shown.items()]
+
+
+def _captions(rows: pl.DataFrame, figure: str, interval: str) -> Iterator[str]:
+    def has(column: str, *values: str) -> bool:
+        return column in rows.columns and rows[column].is_in(values).any()
+
+    if "gini_lower" in rows.columns:
+        yield f"{interval}: confidence interval."
+    yield from (_LINES[name][0] for name, *_ in _lines(rows))
+    if has("light", "red"):
+        yield "Triangle: red light."
+    if has("light", "amber"):
+        yield "Diamond: amber light."
+    if has("status", *UNSURE):
+        yield "Hollow: thin, or a partial window." if has("status", "partial") else "Hollow: thin."
+    if rows[figure].has_nulls():
+        yield "Gap: immature, or no figure." if has("status", "immature") else "Gap: no figure."

@@ -1,0 +1,168 @@
+"""`pack`: the monitoring pack, as a page and as a workbook."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cached_property
+from html import escape
+from inspect import signature
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from gini_frame._core.docs import documented
+from gini_frame._core.errors import InputError
+from gini_frame._pack import findings, page, wording, workbook
+from gini_frame._pack.sections import Contents
+from gini_frame._tables import verdicts
+from gini_frame._tables.report import report
+from gini_frame.typing import By, Column, Data, Every, Higher, Interval, Totals
+
+
+class Pack:
+    """What `pack` returns. It holds results alone, and shows its page in a notebook."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+
+    @property
+    def report(self) -> pl.DataFrame:
+        """What `report` gives for the same options."""
+        return self._contents.found.report
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the pack, whole or not at all.
+
+        Parameters
+        ----------
+        path
+            It ends in .html, which needs the `plot` extra, or .xlsx, which needs `excel`.
+        """
+        suffix, target = Path(path).suffix.lower(), Path(path).expanduser().resolve()
+        if suffix not in (".html", ".xlsx"):
+            raise InputError(f"cannot write '{path}'", "end its name in .html or .xlsx")
+        if not target.parent.is_dir():
+            raise InputError(f"cannot write '{path}'", f"make the folder '{target.parent}' first")
+        with TemporaryDirectory(dir=target.parent, prefix=".gini-frame-") as folder:
+            draft = Path(folder) / target.name
+            if suffix == ".xlsx":
+                workbook.write(self._contents, draft)
+            else:
+                draft.write_text(self._page, "utf-8")
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+
+    @cached_property
+    def _page(self) -> str:
+        return page.page(self._contents)
+
+    def _repr_html_(self) -> str:
+        """In a frame, the page's styles leave the notebook's alone."""
+        style = "width: 100%; height: 800px; border: 0"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self._page)}"></iframe>'
+
+    def __repr__(self) -> str:
+        found = self._contents.found
+        sentences = (sentence for _, sentence in wording.verdicts(found))
+        return "\n".join([self._contents.title, *sentences, wording.lights(found)])
+
+
+@documented
+def pack(
+    data: Data,
+    score: Column | Sequence[Column],
+    label: Column,
+    *,
+    title: str = "Model monitoring pack",
+    features: Column | Sequence[Column] | None = None,
+    by: By = None,
+    higher: Higher | Sequence[Higher] | Mapping[str, Higher] = "riskier",
+    weight: Column | None = None,
+    frequency: Column | None = None,
+    cluster: Column | None = None,
+    time: str | None = None,
+    every: Every = "month",
+    window: int | None = None,
+    totals: Totals | None = None,
+    horizon: int | None = None,
+    as_of: date | str | None = None,
+    baseline: float | Data | None = None,
+    challenger: Column | None = None,
+    challenger_higher: Higher | None = None,
+    min_positives: int = 20,
+    max_missing: float = 0.5,
+    min_gini: float | None = None,
+    max_relative_drop: float | None = None,
+    alert_level: float | None = verdicts.ALERT_LEVEL,
+    level: float = 0.95,
+    interval: Interval = "auto",
+    notes: str | Sequence[str] = (),
+    settings: Mapping[str, object] | None = None,
+) -> Pack:
+    """A monitoring pack for a model committee: the verdict, the charts, the tables and the method.
+
+    It shows in a notebook, and `save` writes it as .html or .xlsx. Its `report` is what `report`
+    gives for the same options. A development sample as the baseline adds what moved the Gini, the
+    PSI, and development's curves and bands.
+
+    Parameters
+    ----------
+    title
+        The pack's heading.
+    features
+        The characteristics to `screen` in the latest mature period: a list or a selector.
+    notes
+        Sentences to add under "Rows left out", such as the filters behind the data.
+    settings
+        More to list with the options, such as the name of the source. A `Path` loses its folder.
+    score
+        One score; or a list or a selector, which adds a `score` column.
+    higher
+        What a higher score means: "riskier" or "safer". For several scores, also a list, or a
+        mapping by name in which "riskier" may be left out.
+    cluster
+        The borrower, where one has several rows. Errors, intervals, tests and "thin" then go by
+        borrowers. A baseline sample needs the column too.
+    window
+        How many calendar periods each row pools, up to 120. `periods` says how many have cases.
+    baseline
+        A Gini; a table of the `by` columns with `gini` or `auc`; or the development sample. Adds
+        `baseline_gini`, `change`, `relative_change` and the one-sided `p_value` of a fall.
+    challenger
+        A second score. Adds `challenger_gini` and the paired test of `difference`, the score's
+        Gini less the challenger's, on the rows that both score.
+    challenger_higher
+        Its direction. It is "riskier" if left out, but must be given where `higher` is "safer".
+    min_positives
+        The effective size of either class under which the status is "thin".
+    max_missing
+        The share of cases with an outcome but no score over which the status is "incomplete".
+    min_gini
+        A limit on the Gini. Either limit adds `light`, `reason` and `alert`.
+    max_relative_drop
+        A limit on the Gini's fall, as a share of the baseline.
+    alert_level
+        A breach is red if its p-value, adjusted for the period's other segments, is under this,
+        and otherwise amber. None makes those red too.
+
+    Examples
+    --------
+    >>> loans = gf.example_loans()
+    >>> pack = gf.pack(loans, "pd", "bad", time="month", every="year", by="product", min_gini=0.4)
+    >>> pack.save("pack.xlsx")
+    >>> pack
+    Model monitoring pack
+    In 2025, the Gini of pd is 0.429 (95% interval 0.404 to 0.452).
+    Lights, with the total: 1 red, 0 amber, 4 green. Earlier periods had 0 red and 0 amber.
+    """
+    given = locals()
+    options = {name: given[name] for name in list(signature(report).parameters)[1:]}
+    if not isinstance(settings, Mapping | None):
+        raise InputError("settings must be a mapping", "write it as {'source': 'loans.csv'}")
+    sentences = [notes] if isinstance(notes, str) else list(map(str, notes))
+    found = findings.find(data, features, options)
+    return Pack(Contents(found, str(title), sentences, dict(settings or {}), date.today()))
