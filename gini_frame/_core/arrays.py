@@ -18,8 +18,9 @@ Array: TypeAlias = NDArray[Any]
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-CHUNK = 1 << 17
+CHUNK = 1 << 16
 """Rows whose temporary arrays stay in a core's cache."""
+LONG_SORT = 1 << 22
 
 
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
@@ -31,6 +32,9 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
 
     if len(tasks) < 2 or pl.thread_pool_size() < 2:
         return list(map(quietly, tasks))
+    # glibc hands freed memory back to the system until a large block has been freed (mallopt(3),
+    # M_MMAP_THRESHOLD). Without this one, every task pays page faults for its temporary arrays.
+    np.empty(30 << 20, np.uint8)
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(quietly, tasks))
 
@@ -51,6 +55,16 @@ def reduce_runs(values: Array, starts: Array, how: np.ufunc = np.add) -> Array:
     result = np.zeros(len(has_rows))
     result[has_rows] = how.reduceat(values, starts[:-1][has_rows])
     return result
+
+
+def sort(values: Array, threads: int | None = None) -> None:
+    """In place. A very long array is parted at its median, and the halves go to threads."""
+    threads = pl.thread_pool_size() if threads is None else threads
+    if len(values) < LONG_SORT or threads < 2:
+        values.sort()
+        return
+    values.partition(half := len(values) // 2)
+    in_parallel(lambda part: sort(part, threads // 2), [values[:half], values[half:]])
 
 
 def stable_order(codes: Array) -> Array:

@@ -176,11 +176,13 @@ class Layout:
 
     def publish(self, result: pl.DataFrame, columns: Iterable[str], *then_by: str) -> pl.DataFrame:
         """Sort by the keys, pick `columns`, and give the keys their names back."""
-        result = result.sort([*self.keys, *then_by], nulls_last=True, maintain_order=True)
+        shown = [*(self.keys if self.totals else self.names), *columns]
+        order = pl.arg_sort_by(*self.keys, *then_by, nulls_last=True, maintain_order=True)
+        rows = result.select(order).to_series()
+        result = result[shown] if rows.is_sorted() else result[rows, shown]
         if self.calendar:
             result = result.with_columns(self.calendar.first_day(pl.col(PERIOD)).alias(PERIOD))
-        shown = self.keys if self.totals else list(self.names)
-        return result[[*shown, *columns]].rename(self.names)
+        return result.rename(self.names)
 
     def _groupings(self) -> Iterator[tuple[int, tuple[str, ...]]]:
         """SQL's GROUPING, and the keys that it keeps, the finest grouping first."""

@@ -73,8 +73,9 @@ class Side:
         """It may sort `columns` in place."""
         score = columns[by]
         if len(columns) == 1 and len(score) >= SORT_ALONE * len(runs.sizes):
+            sort = arrays.sort if len(runs.sizes) == 1 else np.ndarray.sort
             for run in runs.slices():  # Sorting values takes a third as long as positions.
-                score[run].sort()
+                sort(score[run])
             return cls(columns, runs)
         order = runs.order(score)
         found = {name: column.take(order) for name, column in columns.items()}

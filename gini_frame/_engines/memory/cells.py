@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 import polars as pl
 
-from gini_frame._core.arrays import Array, chunks, in_parallel, narrow, starts_of
+from gini_frame._core.arrays import CHUNK, Array, chunks, in_parallel, narrow, starts_of
 from gini_frame._engines.base import Pooling
 
 MAX_SPAN = 1 << 22
@@ -44,6 +44,8 @@ class Cells:
         is_seen, example = np.zeros(span, bool), np.zeros(span, np.intp)
 
         def find(part: slice) -> None:
+            if span <= CHUNK and is_seen.all():
+                return
             codes = code(part)
             new = np.flatnonzero(~is_seen.take(codes))
             example[codes[new]], is_seen[codes[new]] = new + part.start, True

@@ -60,7 +60,10 @@ class Split:
                 rows.columns[name][part].take(order, out=column[part], mode="clip")
                 if descending.get(name):
                     turned(column[part], out=column[part])
-            return np.bincount(codes, minlength=3 * cells)
+            if len(codes) < ROWS_PER_CELL * cells:
+                return np.bincount(codes, minlength=3 * cells)
+            every = np.arange(3 * cells, dtype=codes.dtype)
+            return np.diff(codes.searchsorted(every, "right", sorter=order), prepend=0)
 
         sizes = np.array(
             in_parallel(split, chunks(len(rows.cell), max(CHUNK, ROWS_PER_CELL * cells)))
