@@ -96,3 +96,17 @@ def test_a_sample_without_a_gini_explains_nothing():
 def test_too_many_segments_are_refused(as_table, loans):
     with pytest.raises(gf.InputError, match="'loan_id' has more than 1,000 values"):
         gf.decompose(as_table(loans), "pd", "bad", segment="loan_id")
+
+
+def test_like_segments_that_all_decay_do_so_within():
+    before = book(**dict.fromkeys("abcdefghij", 1))
+    after = before.with_columns(pl.col("score") - 0.6 * pl.col("label"))
+    found = effects(before, after)
+    assert {effect for effect, _ in found} == {"within"}
+    errors = (
+        gf.report(rows.head(200), "score", "label")["gini_se"].item() for rows in (before, after)
+    )
+    se = gf.explain(before, after, "score", "label", segment="segment").filter(effect="within")[
+        "se"
+    ]
+    assert se.to_list() == pytest.approx([np.hypot(*errors) / 10] * 10)

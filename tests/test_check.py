@@ -1,12 +1,17 @@
 """`gf.check` passes what is right, fails what is wrong, and says why."""
 
+from math import comb
+
+import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import rankdata
+from scipy.stats import rankdata, somersd
 from sklearn.metrics import roc_auc_score
 
 import gini_frame as gf
 from gini_frame import macros
+from gini_frame._core import formulas
+from gini_frame._engines import query
 
 
 def test_every_engine_and_segment_gets_a_row(as_table, loans):
@@ -27,6 +32,71 @@ def test_a_broken_engine_fails(loans, monkeypatch):
     assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False, True]
 
 
+def test_the_table_functions_own_engines_can_fail(loans, monkeypatch):
+    import ibis
+
+    def failing(table):
+        return gf.check(table, "pd", "bad").filter(~pl.col("ok"))["engine"].to_list()
+
+    table = ibis.duckdb.connect().create_table("t", loans.select("pd", "bad").to_arrow())
+    monkeypatch.setattr(query, "_above", lambda name: query.col(name) * 0)
+    assert failing(table) == ["ibis"]
+    monkeypatch.setattr(formulas, "pair_counts", lambda m, a, u: dict.fromkeys(formulas.PAIRS, m))
+    assert "memory" in failing(loans)
+
+
+def test_nothing_to_check_is_no_pass(loans):
+    nothing = pl.DataFrame(schema={"gini": pl.Float64})
+    for rows, claimed in ((loans.clear(), None), (loans.with_columns(bad=None), nothing)):
+        with pytest.raises(gf.InputError, match="nothing to check"):
+            gf.check(rows, "pd", "bad", claimed=claimed)
+    stranger = pl.DataFrame({"product": ["boat"], "gini": [None]})
+    result = gf.check(loans, "pd", "bad", by="product", claimed=stranger).filter(product="boat")
+    assert result.select("ok", "cause").row(0) == (False, "no such segment in the data")
+
+
+def test_both_figures_are_checked_by_period_beside_the_pair_counts(as_table, loans):
+    layout = {"time": "opened", "every": "year"}
+    claimed = gf.report(loans, "points", "bad", **layout).with_columns(pl.col("auc") + 0.01)
+    result = gf.check(as_table(loans), "points", "bad", claimed=claimed, **layout)
+    assert result.select("metric", "ok").rows() == [("gini", True), ("auc", False)] * 3
+    first_year = loans.filter(pl.col("opened").dt.year() == 2023)
+    assert (
+        result.select(formulas.PAIRS).row(0, named=True)
+        == first_year.select(gf.pairs("points", "bad")).item()
+    )
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [(0.54, None), (0.542, None), (0.541, "unknown"), (-0.542, "direction reversed")],
+)
+def test_the_tolerance_follows_the_printed_decimals(claim, cause):
+    rows = pl.DataFrame({"s": [90, 80, 70, 65, 85, 75, 65, 55, 45, 35], "y": [1] * 4 + [0] * 6})
+    rows = rows.with_columns(f=10)
+    found = gf.check(rows, "s", "y", frequency="f", claimed=pl.DataFrame({"gini": [claim]}))[
+        "cause"
+    ].item()
+    assert found is None if cause is None else found.startswith(cause)
+
+
+def test_coarse_scores_are_named_and_ties_explain_only_small_gaps(loans):
+    rows = loans.drop_nulls(["pd", "bad"])
+
+    def cause(score, gini):
+        claimed = pl.DataFrame({"gini": [gini]})
+        return gf.check(rows, score, "bad", claimed=claimed, tolerance=1e-9)["cause"].item()
+
+    assert "0.002" in cause("pd", legacy_gini(rows["pd"] // 0.002, rows["bad"]))
+    assert "deciles" in cause(
+        "pd",
+        legacy_gini((rows["pd"].rank("ordinal") - 1).cast(int) * 10 // rows.height, rows["bad"]),
+    )
+    truth = rows.select(gf.gini("grade", "bad")).item()
+    assert "another row order" in cause("grade", truth + 0.001)
+    assert cause("grade", truth + 0.06) == "unknown"
+
+
 def legacy_gini(score, label):
     return 2 * roc_auc_score(label, score) - 1
 
@@ -44,6 +114,18 @@ MISTAKES = {
     ),
     "missing rows ranked: missing labels": lambda rows, whole: legacy_gini(
         rows["s"].drop_nulls(), rows.drop_nulls("s")["bad"].fill_null(False)
+    ),
+    "2 x CAP area - 1": lambda rows, whole: (
+        legacy_gini(whole["s"], whole["bad"]) * (1 - whole["bad"].mean())
+    ),
+    "Somers' D the other way round": lambda rows, whole: (
+        somersd(whole["s"], whole["bad"]).statistic
+    ),
+    "Kendall's tau-a": lambda rows, whole: (
+        np.sign(
+            np.subtract.outer(*(whole.filter(bad=y)["s"].to_numpy() for y in (True, False)))
+        ).sum()
+        / comb(whole.height, 2)
     ),
     "given in percent": lambda rows, whole: 100 * legacy_gini(whole["s"], whole["bad"]),
     "unknown": lambda rows, whole: 0.0123,

@@ -81,3 +81,16 @@ def test_frozen_grades(loans):
 def test_the_rules_for_values_hold(as_table, function):
     with pytest.raises(gf.InputError, match="label 'y' must be 0 or 1, not 2"):
         function(as_table(pl.DataFrame({"s": [1, 2], "y": [0, 2]})), "s", "y")
+
+
+def test_seven_grades_are_seven_bands(as_table, loans):
+    rows = loans.with_columns(pl.col("grade").to_physical().cast(pl.Int64))
+    bands = gf.bands(as_table(rows), "grade", "bad")
+    assert bands["mean_score"].to_list() == [6, 5, 4, 3, 2, 1, 0]
+    assert bands["ks"].max() == pytest.approx(rows.select(gf.ks("grade", "bad")).item())
+
+
+@pytest.mark.parametrize("edges", [[], [0.2, 0.1], [0.1, None], [float("nan")], ["a"], "deciles"])
+def test_unusable_edges_are_refused(loans, edges):
+    with pytest.raises(gf.InputError, match="edges must be 1 to 999 values"):
+        gf.bands(loans, "pd", "bad", edges=edges)

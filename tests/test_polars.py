@@ -112,3 +112,22 @@ def test_a_check_survives_taking_one_field():
 def test_values_in_place_of_a_column_are_refused():
     with pytest.raises(gf.InputError, match="label must be a column name"):
         gf.auc("score", [0, 1])
+
+
+def test_a_master_scale_of_literals_is_a_score(loans):
+    scale = pl.when(pl.col("pd") > 0.05).then(0.3).otherwise(0.1).alias("pd")
+    expected = loans.with_columns(scale).group_by("product").agg(score.gini("bad"))
+    assert_frame_equal(
+        loans.group_by("product").agg(gf.gini(scale, "bad")), expected, check_row_order=False
+    )
+    assert loans.select(gf.compare("challenger", "bad", scale)).item()["z"] > 0
+
+
+@pytest.mark.parametrize("option", ["weight", "frequency"])
+@pytest.mark.parametrize("name", ["compare", "summary", "normalized"])
+def test_no_groups_with_weights(loans, name, option):
+    arguments = ["pd", "bad", *["challenger"] * (name == "compare")]
+    expression = getattr(gf, name)(*arguments, **{option: "points"})
+    for rows in (loans.clear(), loans.clear().lazy()):
+        assert rows.group_by("product").agg(expression).lazy().collect().is_empty()
+    assert loans.clear().select(expression.over("product")).is_empty()

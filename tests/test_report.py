@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from doors import assert_close, sample_of
 from polars.testing import assert_frame_equal
 from scipy import stats
 
@@ -16,29 +17,23 @@ def gini_of(rows, score="pd", **options):
     return pytest.approx(rows.select(gf.gini(score, "bad", **options)).item())
 
 
-def test_the_whole_pack_is_the_same_from_every_table(as_table, shared):
+def test_real_loans_by_month_with_totals_equal_the_reference(as_table, shared):
     loans = shared("lending_club_2007_2011.parquet").select(
-        "month", "product", "region", "int_rate", "default"
+        "month", "product", "int_rate", "default"
     )
-    early, late = (
-        loans.filter(pl.col("month").dt.year() < 2011),
-        loans.filter(pl.col("month").dt.year() == 2011),
+    early, late = (loans.filter(pl.col("month").dt.year() == year) for year in (2009, 2011))
+    columns, layout = (
+        ("int_rate", "default"),
+        {"time": "month", "by": "product", "totals": "rollup"},
     )
-    columns = ("int_rate", "default")
-
-    def pack(convert):
-        before, after = convert(early), convert(late)
-        return [
-            gf.report(
-                after, *columns, time="month", by="product", totals="rollup", baseline=before
-            ),
-            gf.curve(after, *columns, by="product", max_points=20),
-            gf.bands(after, *columns, by="region", edges_from=before),
-            gf.explain(before, after, *columns, segment="product"),
-        ]
-
-    for found, expected in zip(pack(as_table), pack(lambda frame: frame), strict=True):
-        assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-12)
+    found = gf.report(as_table(late), *columns, baseline=as_table(early), **layout)
+    assert found.height == late.n_unique(["month", "product"]) + 12
+    for row in found.filter(month=date(2011, 6, 1)).to_dicts():
+        segment = {} if row["grouping"] else {"product": row["product"]}
+        now = sample_of(late.filter(month=row["month"], **segment), *columns)
+        then = sample_of(early.filter(True, **segment), *columns)
+        expected = gf.reference.summary(now) | gf.reference.drop_test(now, then)
+        assert_close(row, {name: value for name, value in expected.items() if name != "z"})
 
 
 def test_subtotals_come_from_the_rows_and_differ_from_null_keys(as_table, loans):

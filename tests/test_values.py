@@ -139,7 +139,7 @@ def test_a_text_label_is_refused(door):
 BAD_VALUES = [
     ("label", 2, "must be 0 or 1, not 2"),
     ("label", -1, "not -1"),
-    ("label", 0.5, "not 0.5; write a test"),
+    ("label", 0.5, "not 0.5; for a"),
     ("weight", -1, "not -1"),
     ("weight", INF, "not inf; correct it"),
     ("frequency", -1, "not -1"),

@@ -51,7 +51,8 @@ class Slices:
     """A ladder that is fine enough to be cut into `count` equal slices.
 
     A score on which a cut falls has a rung to itself, as has each score of a segment with at most
-    `count` of them. The others may merge, but never across a cut.
+    `count` of them. The others may merge, but never across a cut. Along the ROC curve, such a
+    score may join those that follow it.
     """
 
     count: int

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 from zlib import crc32
 
@@ -16,12 +16,12 @@ import polars as pl
 from gini_frame import macros
 from gini_frame._core import formulas
 from gini_frame._core.errors import InputError
-from gini_frame._core.inputs import Inputs, Role
+from gini_frame._core.inputs import AMOUNT_ROLES, Inputs, Role
 from gini_frame._core.names import quote
-from gini_frame._engines.base import PERIOD, Cases, Pooling, Selection, Source
+from gini_frame._engines.base import PERIOD, Cases, Pooling, Selection, Slices, Source
 from gini_frame._engines.memory import MemorySource
-from gini_frame._engines.query import QueryCases, QuerySource
-from gini_frame._engines.running import Frame
+from gini_frame._engines.query import WHOLE, QueryCases, QuerySource, rung_of
+from gini_frame._engines.running import Frame, Order, col
 
 _VIEW = "_gini_frame_input"
 _MANY_PASSES, _FEW_ROWS = 24, 1_000_000
@@ -68,7 +68,7 @@ class DuckDBSource(QuerySource):
 class DuckDBCases(QueryCases):
     def sums(self, pooling: Pooling) -> pl.DataFrame:
         relation = pooling.apply(nw, self.frame).to_native()
-        weight, frequency = (r if r in self.inputs else "NULL" for r in ("weight", "frequency"))
+        weight, frequency = (r if r in self.inputs else "NULL" for r in AMOUNT_ROLES)
         label = "if(cluster IS NULL, NULL, label)" if "cluster" in self.inputs else "label"
         query = f"""
             SELECT unnest(segment), {", ".join(formulas.SUMS)}, missing
@@ -93,6 +93,69 @@ class DuckDBCases(QueryCases):
         if not pooling.keys:
             return found.hstack(unscored)
         return found.join(unscored, pooling.keys, "left", nulls_equal=True)
+
+    # Without weights, ranks give what running sums do in a third of the time, and need no tally.
+
+    def sliced(self, rows: Frame, order: Order, slices: Slices) -> Frame:
+        if self._is_weighted or self.scores_repeat:
+            return super().sliced(rows, order, slices)
+        rows = rows.with_columns(unscored=col("score").is_null())
+        ranks = _ranks(order, "all", "unscored")
+        start, end = col("all_above") / col("all_total"), col("all_upto") / col("all_total")
+        if slices.along_roc:
+            ranks += _ranks(order, "own", "unscored", "positives")
+            p, n = (
+                [_of_class(c, x) for x in ("upto", "total")] for c in ("positives", "negatives")
+            )
+            start = end = slices.way(p[0], n[0], p[1], n[1])
+        return _with(rows, ranks).with_columns(rung=rung_of(slices, start, end, col("all_nth")))
+
+    def halfway_of_rows(
+        self, cases: Frame, order: Order, names: Sequence[str], cheaper: Frame
+    ) -> Frame:
+        if self._is_weighted:
+            return self.halfway(cases, order, names, cheaper)
+        found = {}
+        for name in names:
+            found[f"{name}_total"] = _of_class(name, "total")
+            found[f"{name}_halfway"] = (_of_class(name, "above") + _of_class(name, "upto")) / 2
+        ranks = _ranks(order, "all") + _ranks(order, "own", names[0])
+        return _with(cases, ranks).with_columns(**found)
+
+    @cached_property
+    def scores_repeat(self) -> bool:
+        first = self.frame.select("score").drop_nulls().head(20_000)
+        return bool(self.source.run(first.select(col("score").n_unique() * 4 < nw.len())).item())
+
+    @property
+    def _is_weighted(self) -> bool:
+        return any(role in self.inputs for role in AMOUNT_ROLES)
+
+
+def _ranks(order: Order, name: str, *within: str) -> list[str]:
+    """The rows `above` and `upto` each, their `total`, and its score's place, as `{name}_...`."""
+    # Every further key slows the partitioning.
+    keys = [key for key in (*order.segment, *within) if key != WHOLE]
+    partition = f"PARTITION BY {', '.join(keys)}" if keys else ""
+    ranked = f"OVER ({partition} ORDER BY {order.score} {'DESC' if order.descending else 'ASC'})"
+    total = f"count(*) OVER ({partition})::DOUBLE"
+    return [
+        f"rank() {ranked} - 1 AS {name}_above",
+        f"round(cume_dist() {ranked} * {total}) AS {name}_upto",
+        f"{total} AS {name}_total",
+        f"dense_rank() {ranked} AS {name}_nth",
+    ]
+
+
+def _of_class(name: str, count: str) -> nw.Expr:
+    """A count among the rows where `name` is 1, from those among all and in the row's own class."""
+    own = col(f"own_{count}")
+    return nw.when(col(name) > 0).then(own).otherwise(col(f"all_{count}") - own)
+
+
+def _with(frame: Frame, columns: Sequence[str]) -> Frame:
+    wider: Frame = nw.from_native(frame.to_native().project(", ".join(["*", *columns])))
+    return wider
 
 
 @cache

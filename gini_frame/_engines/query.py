@@ -213,7 +213,7 @@ class QueryCases(Cases):
         segment, alias, score = _segment(pooling), self.aliases["score"], col("score")
         rows = self.rows(pooling).select(*segment, "score", *self.amounts(*AMOUNTS))
         if isinstance(cuts, Slices):
-            rows = self.sliced(rows, segment, cuts)
+            rows = self.sliced(rows, self.order(segment), cuts)
         else:
             rows = rows.with_columns(
                 rung=score if cuts is None else self.source.band(alias, score, cuts)
@@ -233,21 +233,19 @@ class QueryCases(Cases):
         band = [pl.col("rung").alias("band")] if isinstance(cuts, Sequence) else []
         return rungs.select(*pooling.keys, pl.col(base.RUNG).cast(pl.Float64), *extremes, *band)
 
-    def sliced(self, rows: Frame, segment: Sequence[str], slices: Slices) -> Frame:
+    def sliced(self, rows: Frame, order: Order, slices: Slices) -> Frame:
         """The rows, or their tally, with a `rung` that is null where the score is."""
         is_scored = (~col("score").is_null()).cast(nw.Int32)
-        blocks = add_up(rows, [*segment, "score"], self.amounts(*AMOUNTS)).with_columns(
+        blocks = add_up(rows, [*order.segment, "score"], self.amounts(*AMOUNTS)).with_columns(
             p=self.amount("positive", "mass") * is_scored,
             n=self.amount("negative", "mass") * is_scored,
             block=is_scored.cast(nw.Float64),
         )
-        blocks = self.order(segment).accumulate(blocks, ["p", "n", "block"])
-        # ClickHouse wants one type in all branches.
-        own, merged = (x.cast(nw.Float64) for x in (col("block_upto"), rung_of(slices, "p", "n")))
-        rung = nw.when(col("block_total") <= slices.count).then(own).otherwise(merged)
-        return blocks.filter(~col("positives").is_null()).with_columns(
-            rung=nw.when(~col("score").is_null()).then(rung)
-        )
+        blocks = order.accumulate(blocks, ["p", "n", "block"]).filter(~col("positives").is_null())
+        totals = col("p_total"), col("n_total")
+        start = slices.way(_above("p"), _above("n"), *totals)
+        end = slices.way(col("p_upto"), col("n_upto"), *totals)
+        return blocks.with_columns(rung=rung_of(slices, start, end, col("block_upto")))
 
     def placements(self, pooling: Pooling) -> pl.DataFrame:
         segment, amounts = _segment(pooling), self.amounts(*AMOUNTS)
@@ -295,7 +293,7 @@ class QueryCases(Cases):
         """Add `{score}_miss`: the share of the other class that each case ranks wrongly."""
         p, n = self.name("positive"), self.name("negative")
         columns = cases.collect_schema().names()
-        cases = self.halfway(cases, order, [p, n], cheaper)
+        cases = self.halfway_of_rows(cases, order, [p, n], cheaper)
         miss = (
             nw.when(col("positives") > 0)
             .then(ratio(col(f"{n}_halfway"), col(f"{n}_total")))
@@ -314,11 +312,22 @@ class QueryCases(Cases):
             for name in names
         )
 
+    def halfway_of_rows(
+        self, cases: Frame, order: Order, names: Sequence[str], cheaper: Frame
+    ) -> Frame:
+        """The same for rows that are not tallied, so that each is of one class."""
+        return self.halfway(cases, order, names, cheaper)
+
+    @cached_property
+    def scores_repeat(self) -> bool:
+        """Whether a tally is likely to shrink the rows, as with points and grades."""
+        return not self.dtype.is_float()
+
     def placements_by(self, pooling: Pooling, key: str) -> pl.DataFrame:
         """A copy of every positive joins each value's negatives, and is placed among them."""
         segment, sides = _segment(pooling), ("positive_segment", "negative_segment")
         rows = self.rows(pooling.also_by(key)).filter(~col("score").is_null())
-        if not self.dtype.is_float():  # Points and grades repeat.
+        if self.scores_repeat:
             rows = add_up(rows, [*segment, key, "score"], self.amounts("mass"))
         p, n, zero = (
             self.amount("positive", "mass"),
@@ -335,7 +344,8 @@ class QueryCases(Cases):
             *segment, "score", **dict.fromkeys(sides, key), p=zero, n=n
         )
         both = stack(positives, negatives)
-        placed = self.halfway(both, self.order([*segment, sides[1]]), ["n"], both)
+        halfway = self.halfway if self.scores_repeat else self.halfway_of_rows
+        placed = halfway(both, self.order([*segment, sides[1]]), ["n"], both)
         misses = placed.filter(col("p") > 0).with_columns(misses=col("p") * col("n_halfway"))
         found = self.source.collect(add_up(misses, [*segment, *sides], ["misses"]))
         return found.with_columns(self.source.as_key(found[s].alias(key)).alias(s) for s in sides)
@@ -374,15 +384,14 @@ class QueryCases(Cases):
         return found.cast(dict.fromkeys(of_each_class(*AMOUNTS), pl.Float64))
 
 
-def rung_of(slices: Slices, positive: str, negative: str) -> nw.Expr:
-    """The same for neighbouring blocks of scores only if both lie within one slice."""
-    names = (positive, negative)
-    totals = [col(f"{name}_total") for name in names]
-    start, end = (
-        formulas.slice_of(slices.way(*masses, *totals), slices.count, nw.Expr.floor)
-        for masses in (map(_above, names), (col(f"{name}_upto") for name in names))
-    )
-    rung: nw.Expr = start + end
+def rung_of(slices: Slices, start: nw.Expr, end: nw.Expr, nth: nw.Expr) -> nw.Expr:
+    """The same for neighbouring scores only if both lie within one slice.
+
+    The first few stay apart in any case, since the segment may have no more.
+    """
+    first, last = (formulas.slice_of(way, slices.count, nw.Expr.floor) for way in (start, end))
+    parts = (part.cast(nw.Float64) for part in (first, last, nth.clip(0, slices.count + 1)))
+    rung: nw.Expr = nw.when(~col("score").is_null()).then(sum(parts))
     return rung
 
 
