@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO _gini_refuse_type(role, x, message) AS error(format(
 ));
 
 -- Parquet's statistics leave NaN out, and DuckDB 2 concludes from them that a plain isnan(x) is
--- false. It does not see through nextafter.
+-- false. It does not see through nextafter. https://github.com/duckdb/duckdb/issues/25521
 CREATE OR REPLACE MACRO _gini_is_nan(x) AS
     typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(nextafter(try_cast(x AS DOUBLE), 0));
 

@@ -32,13 +32,13 @@ def test_a_broken_engine_fails(loans, monkeypatch):
     assert gf.check(loans, "grade", "bad")["ok"].to_list() == [True, False, False, True]
 
 
-def test_the_table_functions_own_engines_can_fail(loans, monkeypatch):
+def test_the_table_functions_own_engines_can_fail(loans, to_parquet, monkeypatch):
     import ibis
 
     def failing(table):
         return gf.check(table, "pd", "bad").filter(~pl.col("ok"))["engine"].to_list()
 
-    table = ibis.duckdb.connect().create_table("t", loans.select("pd", "bad").to_arrow())
+    table = ibis.duckdb.connect().read_parquet(to_parquet(loans))
     monkeypatch.setattr(query, "_above", lambda name: query.col(name) * 0)
     assert failing(table) == ["ibis"]
     monkeypatch.setattr(formulas, "pair_counts", lambda m, a, u: dict.fromkeys(formulas.PAIRS, m))

@@ -107,6 +107,13 @@ def test_edges_fit_a_score_of_another_type(as_table, other):
         assert gf.psi(as_table(now), "s", baseline=then)["psi"].item() == 0
 
 
+def test_values_that_only_a_float64_tells_apart_are_no_drift(as_table):
+    wide = pl.DataFrame({"x": [0.01, 0.3, 0.1 + 0.2] * 100})
+    narrow = wide.cast(pl.Float32)
+    for now, then in ((narrow, wide), (wide, narrow)):
+        assert gf.psi(as_table(now), "x", baseline=as_table(then))["psi"].item() == 0
+
+
 def test_edges_beyond_an_integer_type(as_table):
     rows = as_table(PDS.with_columns(s=pl.Series([-128, 0, 1, 127], dtype=pl.Int8)))
     edges = [-1e6, 0.5, 127, 1e6, np.inf]
@@ -123,7 +130,7 @@ def test_nanoseconds_have_their_own_bands(as_table):
 
 def test_dates_are_not_compared_with_numbers(as_table):
     dated = PDS.with_columns(s=pl.int_range(4).cast(pl.Date))
-    with pytest.raises(gf.InputError, match="'s' is Date in the data but Float64 in edges_from"):
+    with pytest.raises(gf.InputError, match=r"'s' is Date.* in the data but Float64 in edges_from"):
         gf.bands(as_table(dated), "s", "y", edges_from=PDS)
     noon = dated.with_columns(pl.col("s").cast(pl.Datetime) - pl.duration(hours=12))
     assert sizes(gf.bands(as_table(dated), "s", "y", edges_from=noon)) == [1] * 4

@@ -46,8 +46,8 @@ def features():
     bad = pl.Series(random.random(rows) < 0.2)
     return pl.DataFrame({"bad": bad, "noise": random.normal(size=rows)}).with_columns(
         points=random.normal(size=rows) - 0.8 * bad.to_numpy(),
-        gaps=pl.when(~bad | (random.random(rows) < 0.3)).then(pl.col("noise").reverse()),
-        channel=pl.when(bad & (random.random(rows) < 0.1))
+        gaps=pl.when(~bad | pl.Series(random.random(rows) < 0.3)).then(pl.col("noise").reverse()),
+        channel=pl.when(bad & pl.Series(random.random(rows) < 0.1))
         .then(pl.lit("broker"))
         .otherwise(pl.lit("branch")),
         town=pl.format("town {}", pl.int_range(rows) % 300),

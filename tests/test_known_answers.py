@@ -97,7 +97,11 @@ def test_proc_figures(aggregator, shared):
     }
     check("summary", "ndka", interval="delong", expected=bounds)
     check(
-        "compare", "wfns", "s100b", expected={"z": 2.20898359144091, "p_value": 0.0271757822291882}
+        "compare",
+        "wfns",
+        "s100b",
+        interval="delong",
+        expected={"z": 2.20898359144091, "p_value": 0.0271757822291882},
     )
     check("ks", "s100b", expected={"value": 0.4397018970189701})
     check("partial_auc", "wfns", 0.1, standardize=False, expected={"value": 0.0334417344173442})

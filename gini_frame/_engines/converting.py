@@ -116,7 +116,7 @@ def _merged_order(column: Any) -> list[Any] | None:
     sorter: TopologicalSorter[Any] = TopologicalSorter()
     neighbours: set[tuple[Any, Any]] = set()
     for chunk in column.chunks:
-        categories = chunk.dictionary.to_pylist()
+        categories = _categories(chunk)
         neighbours |= set(pairwise(categories))
         for position, category in enumerate(categories):
             sorter.add(category, *categories[max(position - 1, 0) : position])
@@ -127,10 +127,17 @@ def _merged_order(column: Any) -> list[Any] | None:
     return order if neighbours >= set(pairwise(order)) else None
 
 
+def _categories(chunk: Any) -> list[Any]:
+    """Only pandas can spell its own types, such as the intervals of `pd.cut`."""
+    values = chunk.dictionary
+    is_from_pandas = isinstance(values.type, pa.ExtensionType)
+    return list(values.to_pandas() if is_from_pandas else values.to_pylist())
+
+
 def _in_order(column: Any, order: list[Any]) -> pl.Series:
     """Numbers and dates that ascend stay what they are. Any other categories become an Enum."""
     column = column.combine_chunks()
-    categories = column.dictionary.to_pylist()
+    categories = _categories(column)
     values = _without_extension(pl.Series(column.dictionary))
     has_own_order = values.dtype.is_numeric() or values.dtype.is_temporal()
     if not (has_own_order and order == sorted(order)):

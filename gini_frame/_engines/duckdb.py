@@ -81,6 +81,7 @@ class DuckDBCases(QueryCases):
                 _install(relation)
             except duckdb.InvalidInputException:
                 # DuckDB 1.4 cannot show a relation to SQL in a read-only database.
+                # https://github.com/duckdb/duckdb-python/pull/471
                 return super().sums(pooling)
             try:
                 found = self.source.with_own_keys(_to_polars(relation.query(_VIEW, query)))

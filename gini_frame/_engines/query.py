@@ -82,7 +82,10 @@ class QuerySource(Source):
         if dtype.is_float() or not all(map(isfinite, edges)):
             score = score.cast(nw.Float64)  # Engines differ on whether a Float32 is widened.
         elif dtype.is_temporal() and not self.frame.collect_schema()[alias].is_integer():
-            literals = pl.Series(edges, dtype=pl.Int64).cast(dtype).to_list()
+            times = pl.Series(edges, dtype=pl.Int64).cast(dtype)
+            literals = times.to_list()
+            if dtype == pl.Datetime("ns"):  # Python's times have no nanoseconds, but text does.
+                score, literals = score.cast(nw.String), [nw.lit(t) for t in _trimmed(times)]
         band: nw.Expr = nw.when(~score.is_null()).then(band_of(nw, score, literals))
         return band
 
@@ -393,6 +396,11 @@ def rung_of(slices: Slices, start: nw.Expr, end: nw.Expr, nth: nw.Expr) -> nw.Ex
     parts = (part.cast(nw.Float64) for part in (first, last, nth.clip(0, slices.count + 1)))
     rung: nw.Expr = nw.when(~col("score").is_null()).then(sum(parts))
     return rung
+
+
+def _trimmed(times: pl.Series) -> pl.Series:
+    """Without trailing zeros, so that an engine's text is never less than ours for equal times."""
+    return times.dt.to_string("%Y-%m-%d %H:%M:%S%.9f").str.replace(r"\.?0{1,9}$", "")
 
 
 def _above(name: str) -> nw.Expr:

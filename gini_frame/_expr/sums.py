@@ -204,7 +204,8 @@ def paired(cases: Cases) -> pl.Expr:
         gaps[f"{side}_gap"] = (
             part.follow(placements["own", side].both_ends()) - placements["other", side].both_ends()
         )
-        squares = part.sum((gap - mean).list.eval(pl.element() ** 2), "square")
+        # Without any groups Polars 2.2 gathers lists of Null, on which `**` panics.
+        squares = part.sum((gap - mean).list.eval(pl.element() * pl.element()), "square")
         spreads[f"{side}_spread"] = squares / (2 * among.total()) ** 2
     means = {
         f"{side}_mean": s.sum(pl.field(f"{side}_gap")) / s.total() for side, s in parts.items()

@@ -109,7 +109,10 @@ def frozen_bands(now: Cases, then: Cases, bins: int) -> Frozen | None:
         )
     if any(map(rules.is_text, types)) or (len(types) > 1 and all(are_names)):
         return None
-    return Frozen.on(then, bins, TABLE)
+    frozen = Frozen.on(then, bins, TABLE)
+    if pl.Float32() in types and frozen.edges.dtype.is_numeric():  # Both must be rounded alike.
+        return Frozen(frozen.edges.cast(pl.Float32), TABLE)
+    return frozen
 
 
 def in_bands(cases: Cases, layout: Layout, frozen: Frozen | None) -> pl.DataFrame:
