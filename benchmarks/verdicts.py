@@ -1,6 +1,6 @@
 """How often intervals miss, tests reject and lights turn red when nothing has changed.
 
-Each row of each table has a seed of its own. docs/error-rates.md gives the figures.
+Each row of each table has a seed of its own. The methods' pages in docs/ give the figures.
 """
 
 from collections.abc import Callable
