@@ -18,7 +18,7 @@ def by_group(expression, rows=ROWS):
     return rows.group_by("g", maintain_order=True).agg(r=expression)["r"]
 
 
-@until_mended("the product in sums.paired")
+@until_mended("other_lead in sums.paired")
 def test_polars_gathers_typed_lists_without_groups():
     gathered = (
         field("x").explode(empty_as_null=False).gather(field("i").explode(empty_as_null=False))

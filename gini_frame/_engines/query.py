@@ -244,7 +244,7 @@ class QueryCases(Cases):
             n=self.amount("negative", "mass") * is_scored,
             block=is_scored.cast(nw.Float64),
         )
-        blocks = order.accumulate(blocks, ["p", "n", "block"]).filter(~col("positives").is_null())
+        blocks = order.accumulate(blocks, ["p", "n", "block"])
         totals = col("p_total"), col("n_total")
         start = slices.way(_above("p"), _above("n"), *totals)
         end = slices.way(col("p_upto"), col("n_upto"), *totals)
@@ -274,7 +274,6 @@ class QueryCases(Cases):
         terms = {f"{role}_misses": masses["positive"] * col(f"{role}_miss") for role in scores}
         terms |= {f"{s}_spread": self.amount(s, "square") * deviation * deviation for s in CLASSES}
         sums = [*amounts, *terms]
-        cases = cases.filter(~col("score").is_null())
         if "cluster" in self.inputs:
             excesses = {f"{side}_excess": mass * deviation for side, mass in masses.items()}
             cases = add_up(
@@ -307,7 +306,7 @@ class QueryCases(Cases):
     def halfway(self, cases: Frame, order: Order, names: Sequence[str], cheaper: Frame) -> Frame:
         """Add `{name}_total`, and `{name}_halfway`: what is riskier, and half of what is tied."""
         block = [*order.partition, order.score]
-        cases = order.accumulate(cases, names, cheaper=cheaper).filter(~col(order.score).is_null())
+        cases = order.accumulate(cases, names, cheaper=cheaper)
         return cases.with_columns(
             (col(f"{name}_upto").max().over(*block) - col(name).sum().over(*block) / 2).alias(
                 f"{name}_halfway"

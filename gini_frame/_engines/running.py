@@ -49,7 +49,6 @@ class Order:
     ) -> Frame:
         """Add `{name}_upto` for `names`, `{name}_from` for `backwards`, and `{name}_total` for all.
 
-        With edges the result also has one row for each range, in which the other columns are null.
         The ranges' totals come from `cheaper` rows with the same sums, which need no shuffle.
         """
         sums = {f"{name}_upto": (name, self.descending) for name in names}
@@ -73,7 +72,7 @@ class Order:
         }
         # A range's offsets travel as one more row of that range.
         carriers = ranges.select(*self.partition, **offsets, **whole).with_columns(
-            **dict.fromkeys(every, nw.lit(0.0, nw.Float64))
+            **dict.fromkeys([*every, "is_carrier"], nw.lit(0.0, nw.Float64))
         )
         return (
             stack(self.ranged(frame), carriers)
@@ -84,7 +83,8 @@ class Order:
                 },
                 **{name: col(name).max().over(*self.partition) for name in whole},
             )
-            .drop(*offsets)
+            .filter(col("is_carrier").is_null())
+            .drop(*offsets, "is_carrier")
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from math import isfinite
 from typing import Any
 
@@ -52,6 +53,9 @@ class WarehouseSource(QuerySource):
             self._edges[alias] = self._quantiles(alias) if self.schema[alias].is_numeric() else []
         return self._edges[alias]
 
+    @abstractmethod
+    def sample(self, table: Any, share: float) -> Any: ...
+
     def _quantiles(self, alias: str) -> list[float]:
         """From a thin random sample: many engines have no approximate quantiles."""
         scores = self.frame.select(nw.col(alias).cast(nw.Float64)).drop_nulls()
@@ -59,7 +63,9 @@ class WarehouseSource(QuerySource):
         if (ranges := min(rows // ROWS_PER_RANGE, MAX_RANGES)) < 2:
             return []
         share = min(_DRAWS_PER_RANGE * ranges / rows, 1.0)
-        drawn = np.sort(self.run(nw.from_native(scores.to_native().sample(share))).to_series())
+        drawn = np.sort(
+            self.run(nw.from_native(self.sample(scores.to_native(), share))).to_series()
+        )
         return sorted(set(filter(isfinite, drawn[_DRAWS_PER_RANGE::_DRAWS_PER_RANGE].tolist())))
 
 
@@ -78,6 +84,9 @@ class SparkSource(WarehouseSource):
     @staticmethod
     def select(data: Any, columns: dict[str, Any]) -> Any:
         return data.select([column.alias(alias) for alias, column in columns.items()])
+
+    def sample(self, table: Any, share: float) -> Any:
+        return table.sample(share)
 
 
 class IbisSource(WarehouseSource):
@@ -104,6 +113,15 @@ class IbisSource(WarehouseSource):
     @staticmethod
     def select(data: Any, columns: dict[str, Any]) -> Any:
         return data.select(**columns)
+
+    def sample(self, table: Any, share: float) -> Any:
+        """Several engines take TABLESAMPLE only on a stored table."""
+        return table.filter(require("ibis", extra="ibis").random() < share)
+
+    def range_edges(self, alias: str) -> list[float]:
+        """SQLite has one thread, and its parser cannot take the deeper query."""
+        is_sqlite = _backend(self.frame.to_native()).name == "sqlite"
+        return [] if is_sqlite else super().range_edges(alias)
 
     def run(self, frame: Frame) -> pl.DataFrame:
         errors = require("ibis.common.exceptions", extra="ibis")

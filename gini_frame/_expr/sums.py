@@ -192,11 +192,10 @@ def paired(cases: Cases) -> pl.Expr:
     parts = dict(zip(CLASSES, resorted, strict=True))
     positive, negative = resorted
 
-    def gini(name: str) -> pl.Expr:
-        all_pairs, placement = positive.total() * negative.total(), placements[name, "positive"]
-        misses = placement.placed.sum(placement.both_ends())
-        return ((all_pairs - misses) / nonzero(all_pairs)).clip(-1, 1)
-
+    all_pairs, first = positive.total() * negative.total(), placements["own", "positive"]
+    lead = all_pairs - first.placed.sum(first.both_ends())
+    # The other's own sum would panic without any groups, where Polars 2.2 gathers lists of Null.
+    other_lead = lead + pl.field("positive_mean") * positive.total()
     gaps: dict[str, pl.Expr] = {}
     spreads: dict[str, pl.Expr] = {}
     for (side, part), among in zip(parts.items(), (negative, positive), strict=True):
@@ -204,8 +203,7 @@ def paired(cases: Cases) -> pl.Expr:
         gaps[f"{side}_gap"] = (
             part.follow(placements["own", side].both_ends()) - placements["other", side].both_ends()
         )
-        # Without any groups Polars 2.2 gathers lists of Null, on which `**` panics.
-        squares = part.sum((gap - mean).list.eval(pl.element() * pl.element()), "square")
+        squares = part.sum((gap - mean).list.eval(pl.element() ** 2), "square")
         spreads[f"{side}_spread"] = squares / (2 * among.total()) ** 2
     means = {
         f"{side}_mean": s.sum(pl.field(f"{side}_gap")) / s.total() for side, s in parts.items()
@@ -215,8 +213,8 @@ def paired(cases: Cases) -> pl.Expr:
         gaps,
         means,
         {
-            "gini": gini("own"),
-            "other_gini": gini("other"),
+            "gini": (lead / nonzero(all_pairs)).clip(-1, 1),
+            "other_gini": (other_lead / nonzero(all_pairs)).clip(-1, 1),
             **spreads,
             **_amounts(cases, positive, negative),
         },
