@@ -9,11 +9,12 @@ import duckdb
 
 from gini_frame_cli.source import Rows, literal, store
 
-SHEET_ERRORS = frozenset(
+_SHEET_ERRORS = frozenset(
     "#n/a #ref! #div/0! #value! #name? #num! #null! #spill! #calc! #getting_data #field! "  # noqa: SIM905
     "#connect! #busy! #blocked! #unknown! #python!".split()
 )
-MISSING = SHEET_ERRORS | {"", "na", "n/a", "nan", "null", "none", "<na>", ".", "-"}
+BLANKS = _SHEET_ERRORS | {""}
+MISSING = BLANKS | {"na", "n/a", "nan", "null", "none", "<na>", ".", "-"}
 MAX_CATEGORIES = 1000
 _PADDING = " \t\u00a0\0"
 
@@ -113,4 +114,4 @@ class Cells:
 
     def mapped(self, meanings: Mapping[str, object]) -> str:
         cases = " ".join(f"WHEN {literal(text)} THEN {value}" for text, value in meanings.items())
-        return f"CASE {self.trimmed} {cases} END" if meanings else "NULL::INTEGER"
+        return f"CASE {self.trimmed} {cases} END" if meanings else "NULL"

@@ -35,10 +35,11 @@ _RIVALS = {
     f"{_DAY}-{_DAY}-{_YEAR}": ["%d-%m-%Y", "%m-%d-%Y"],
     rf"{_DAY}-{_DAY}-\d\d": ["%d-%m-%y", "%m-%d-%y", "%y-%m-%d"],
 }
+MONTHS_IN = {"year": 12, "half": 6, "quarter": 3}
 _LONG_PERIODS = {
-    "year": (12, r"(19|20)\d\d"),
-    "half": (6, f"{_YEAR}-?[Hh][12]|[Hh][12]-?{_YEAR}"),
-    "quarter": (3, f"{_YEAR}-?[Qq][1-4]|[Qq][1-4]-?{_YEAR}"),
+    "year": r"(19|20)\d\d",
+    "half": f"{_YEAR}-?[Hh][12]|[Hh][12]-?{_YEAR}",
+    "quarter": f"{_YEAR}-?[Qq][1-4]|[Qq][1-4]-?{_YEAR}",
 }
 
 
@@ -83,9 +84,9 @@ def _spelling(seen: Cells, date_format: str | None) -> tuple[Spelling, str]:
     def all_are(shape: str) -> bool:
         return not seen.example(f"NOT regexp_full_match({_dashed(seen)}, '{shape}')")
 
-    for period, (months, shape) in _LONG_PERIODS.items():
+    for period, shape in _LONG_PERIODS.items():
         if all_are(shape) and seen.example("true"):
-            return partial(_long_period, months, shape), period
+            return partial(_long_period, MONTHS_IN[period], shape), period
     spellings: list[Spelling] = [partial(_usual, rival) for rival in range(3)]
     first, *rivals = _fitting(seen, spellings)
     is_dotted = rf"regexp_matches({seen.text}, '^\d+\.')" if first is spellings[0] else "false"

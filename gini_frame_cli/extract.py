@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,22 +12,14 @@ from typing import Any
 import duckdb
 
 from gini_frame import InputError
-from gini_frame.typing import Data
 from gini_frame_cli import files, values
-from gini_frame_cli.cells import MISSING, Cells, Sentinels
-from gini_frame_cli.dates import dates, local_time
-from gini_frame_cli.source import (
-    NoSuchColumnError,
-    Reading,
-    Rows,
-    Source,
-    identifier,
-    store,
-)
+from gini_frame_cli.cells import BLANKS, MAX_CATEGORIES, MISSING, Cells, Sentinels
+from gini_frame_cli.dates import MONTHS_IN, dates, local_time
+from gini_frame_cli.source import Reading, Rows, Source, Wanted, identifier, store
 
-# The options that name columns, by how those are read. Each is an argument of the table functions.
-_SCORES, _AMOUNTS, _KEYS = ("score",), ("weight", "frequency"), ("by",)
-_ROLES = ("label", *_SCORES, *_AMOUNTS, "time", *_KEYS)
+_SCORES, _AMOUNTS = ("score", "challenger"), ("weight", "frequency")
+_ARGUMENTS = ("label", *_SCORES, *_AMOUNTS, "cluster", "time", "by")
+_UNRANKED = ("list", "array", "struct", "map", "union", "blob", "bit", "uuid", "variant")
 _BYTES_FOR_A_THREAD = 125_000_000
 
 
@@ -37,10 +29,12 @@ class Request:
 
     score: tuple[str, ...] = ()
     label: str | None = None
+    challenger: str | None = None
+    feature: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
-    higher: tuple[str, ...] = ()
     weight: str | None = None
     frequency: str | None = None
+    cluster: str | None = None
     time: str | None = None
     positive: tuple[str, ...] = ()
     negative: tuple[str, ...] = ()
@@ -57,31 +51,34 @@ class Request:
     def take_from(cls, options: dict[str, Any]) -> Request:
         return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
 
-    def given(self) -> dict[str, Any]:
-        return {**asdict(self), "higher": self.higher or "riskier"}
-
     def columns(self, *roles: str) -> list[str]:
         """The columns that these options name, each once."""
         named = [getattr(self, role) or () for role in roles]
         return list(dict.fromkeys(c for n in named for c in ([n] if isinstance(n, str) else n)))
 
     def arguments(self) -> dict[str, Any]:
-        higher = self.higher or ("riskier",)
-        return {
-            **{role: getattr(self, role) for role in _ROLES if getattr(self, role) is not None},
-            "score": self.score if len(self.score) > 1 else self.score[0],
-            "higher": higher if len(higher) > 1 else higher[0],
-        }
+        """Those that the table functions take."""
+        given = {role: getattr(self, role) for role in _ARGUMENTS if getattr(self, role)}
+        return given | ({"score": one_or_several(self.score)} if self.score else {})
+
+
+def one_or_several(given: Sequence[str]) -> Any:
+    return list(given) if len(given) > 1 else given[0]
 
 
 @dataclass(frozen=True)
 class Extract:
-    rows: Data
-    arguments: dict[str, Any]
-    """The table functions' arguments that name columns."""
-    notes: list[str]
-    shortest_period: str = "day"
+    rows: Rows
+    features: list[str]
+    shortest_period: str
     """What the time column tells apart: 2023-Q3 says nothing of months."""
+
+    def kind(self, name: str) -> str:
+        return str(self.rows.types[self.rows.columns.index(name)].id)
+
+    @property
+    def texts(self) -> set[str]:
+        return {name for name in self.features if self.kind(name) == "varchar"}
 
 
 @dataclass(frozen=True)
@@ -89,87 +86,72 @@ class Reader:
     con: duckdb.DuckDBPyConnection
     scratch: Path
     request: Request
+    table_option: str = "--table"
     notes: list[str] = field(default_factory=list)
-    """On every file that it has read. Its extracts share this list."""
+    """On every file that it has read."""
 
-    def extract(self, file: str, table_option: str = "--table") -> Extract:
+    def but(self, **changes: Any) -> Reader:
+        return replace(self, request=replace(self.request, **changes))
+
+    def extract(
+        self, file: str, wanted: Wanted | None = None, texts: Collection[str] = ()
+    ) -> Extract:
+        """Any more columns that are `wanted` are features. Those among `texts` stay text."""
         request, sentinels, period = self.request, Sentinels(self.request.missing), "day"
-        source, columns = self._open(file, request.columns(*_ROLES), table_option, sentinels)
-        if not source.rows.project("1").limit(1).fetchall():
-            raise InputError(f"'{file}' has no rows under its header", "check the extract")
-        typed = {name: self._key(columns[name], source) for name in request.columns(*_KEYS)}
+        own = request.columns(*_ARGUMENTS)
+        wanted = replace(wanted or Wanted(()), required=request.columns(*_ARGUMENTS, "feature"))
+        source, columns = self.open(file, wanted, sentinels)
+        typed = {name: self.key(columns[name], source) for name in request.by}
         if request.time:
-            typed[request.time], period = dates(columns[request.time], request.date_format)
-        typed |= self._numbers([columns[n] for n in request.columns(*_SCORES, *_AMOUNTS)], source)
+            time, period = dates(columns[request.time], request.date_format)
+            # Loans of 2024-Q1 may be as young as March, which matters to a horizon.
+            months = MONTHS_IN.get(period)
+            typed[request.time] = f"({time}) + to_months({months - 1})" if months else time
+        if request.cluster and request.cluster not in typed:
+            typed[request.cluster] = values.borrowers(columns[request.cluster])
+        typed |= self.numbers([columns[n] for n in request.columns(*_SCORES, *_AMOUNTS)], source)
         if request.label:
-            label = columns[request.label]
-            if source.has_errors_as_blanks and "" in (*request.positive, *request.negative):
-                raise InputError(
-                    f"on Python 3.10, a blank label in '{file}' cannot be told from an error",
-                    "save the sheet as .csv, or use a newer Python",
-                )
-            typed[request.label], others = values.labels(label, request.positive, request.negative)
-            if others:
-                self._note(f"Left out, as neither --positive nor --negative: {', '.join(others)}.")
-        if table_option == "--table":
+            typed[request.label] = self._label(columns[request.label], source, file)
+        others = [name for name in columns if name not in own]
+        if wanted.takes_the_rest:
+            self.leave_out([n for n in others if columns[n].kind in _UNRANKED], "nothing to rank")
+            others = [name for name in others if columns[name].kind not in _UNRANKED]
+        typed |= {name: self._feature(columns[name], source, name in texts) for name in others}
+        if self.table_option == "--table":
             for value in (value for value in request.missing if value not in sentinels.matched):
                 self._note(f"--missing {value} matches no score, label, amount or time.")
         for name in request.by if source.is_text else ():
             self._note(*values.lookalikes(columns[name]))
-        return Extract(self._project(source, typed), request.arguments(), self.notes, period)
+        features = list(dict.fromkeys([*request.feature, *others]))
+        return Extract(self.project(source, typed), features, period)
 
-    def sample(self, file: str, table: str | None) -> Data:
-        """The development sample: the same columns, but for the time."""
-        request = replace(self.request, time=None, table=table)
-        return replace(self, request=request).extract(file, "--baseline-table").rows
-
-    def claims(self, file: str, table: str | None, extract: Extract) -> Data:
-        """The claimed figures: a column of Ginis or, failing that, of AUCs."""
-        try:
-            return self.figures(file, ["gini"], table, "--claimed-table", extract)
-        except InputError as without_gini:
-            try:
-                return self.figures(file, ["auc"], table, "--claimed-table", extract)
-            except InputError as error:
-                is_absent = isinstance(without_gini, NoSuchColumnError)
-                has_auc = is_absent and not isinstance(error, NoSuchColumnError)
-                raise error if has_auc else without_gini from None
-
-    def figures(
-        self, file: str, names: Sequence[str], table: str | None, option: str, extract: Extract
-    ) -> Data:
-        """Columns of numbers for each segment, with the keys read as the extract's are."""
-        request = replace(self.request, table=table, grades=None)
-        reader, wanted = replace(self, request=request), [*request.by, *names]
-        source, columns = reader._open(file, wanted, option, Sentinels(request.missing))
-        typed = reader._numbers([columns[name] for name in names], source)
-        for name in request.by:
-            cells, theirs = columns[name], Cells(self.con, extract.rows, name, name)  # type: ignore[arg-type]
-            if cells.kind == "varchar" and theirs.is_dated:
-                typed[name] = dates(cells, request.date_format)[0]
-            else:
-                typed[name] = self._key(cells, source)
-        return self._project(source, typed)
-
-    def _open(
-        self, file: str, names: list[str], table_option: str, sentinels: Sentinels
+    def open(
+        self, file: str, wanted: Wanted, sentinels: Sentinels
     ) -> tuple[Source, dict[str, Cells]]:
         request = self.request
-        told = request.table, table_option, request.encoding, request.delimiter, request.decimal
-        source = files.read(Reading(self.con, self.scratch, file, names, *told))
-        source = replace(source, rows=self._in_local_time(source, names))
+        told = request.encoding, request.delimiter, request.decimal
+        source = files.read(
+            Reading(self.con, self.scratch, file, wanted, request.table, self.table_option, *told)
+        )
+        if not source.rows.project("1").limit(1).fetchall():
+            raise InputError(f"'{file}' has no rows under its header", "check the extract")
+        source = replace(source, rows=self._in_local_time(source))
         self._note(*source.notes)
         missing = MISSING | {text.strip().lower() for text in request.missing}
         columns = {}
-        for order, name in enumerate(names):
+        for order, name in enumerate(source.names):
             cells = Cells(self.con, source.rows, f"c{order}", name, MISSING, sentinels)
             columns[name] = replace(cells, missing=missing) if cells.kind == "varchar" else cells
         return source, columns
 
-    def _in_local_time(self, source: Source, names: list[str]) -> Rows:
+    def leave_out(self, features: Sequence[str], reason: str) -> None:
+        if features:
+            self._note(f"Left out of the features, with {reason}: {', '.join(features)}.")
+
+    def _in_local_time(self, source: Source) -> Rows:
         """Keys as their own zone's clocks showed them: in another zone, the month may differ."""
         rows = source.rows
-        for alias, kind, name in zip(rows.columns, rows.types, names, strict=True):
+        for alias, kind, name in zip(rows.columns, rows.types, source.names, strict=True):
             if kind.id == "timestamp with time zone" and name in self.request.columns("time", "by"):
                 zone = source.zones.get(alias) or self._setting("TimeZone")
                 rows = rows.project(f"* REPLACE ({local_time(alias, zone)} AS {alias})")
@@ -182,14 +164,26 @@ class Reader:
     def _note(self, *notes: str) -> None:
         self.notes.extend(note for note in notes if note not in self.notes)
 
-    def _key(self, cells: Cells, source: Source) -> str:
+    def key(self, cells: Cells, source: Source) -> str:
         is_typed_in = source.is_text and cells.kind == "varchar"
         return values.segments(cells, self.request.date_format) if is_typed_in else cells.alias
 
-    def _numbers(self, columns: list[Cells], source: Source) -> dict[str, str]:
-        typed, texts, grades = {}, [], self.request.grades
+    def _label(self, cells: Cells, source: Source, file: str) -> str:
+        positive, negative = self.request.positive, self.request.negative
+        if source.has_errors_as_blanks and "" in (*positive, *negative):
+            raise InputError(
+                f"on Python 3.10, a blank label in '{file}' cannot be told from an error",
+                "save the sheet as .csv, or use a newer Python",
+            )
+        label, others = values.labels(cells, positive, negative)
+        if others:
+            self._note(f"Left out, as neither --positive nor --negative: {', '.join(others)}.")
+        return label
+
+    def numbers(self, columns: list[Cells], source: Source) -> dict[str, str]:
+        typed, texts = {}, []
         for cells in columns:
-            if grades and self._is_graded(cells, grades):
+            if cells.name in self.request.columns(*_SCORES) and (grades := self._grades_of(cells)):
                 typed[cells.name] = values.graded(cells, grades)
             elif cells.kind == "varchar":
                 texts.append(cells)
@@ -198,15 +192,36 @@ class Reader:
         parsed = values.numbers(texts, self.request.decimal, source.delimiter)
         return typed | {cells.name: number for cells, number in zip(texts, parsed, strict=True)}
 
-    def _is_graded(self, cells: Cells, grades: str) -> bool:
-        """Among several scores, --grades is for those that hold one of them."""
-        scores = self.request.columns(*_SCORES)
-        listed = {grade.strip().casefold() for grade in grades.split(",")}
-        return cells.name in scores and (
-            len(scores) == 1 or any(value.casefold() in listed for value in cells.categories())
-        )
+    def _feature(self, cells: Cells, source: Source, is_text: bool) -> str:
+        request = self.request
+        if grades := self._grades_of(cells):
+            return values.graded(cells, grades)
+        if cells.kind != "varchar" and not is_text:
+            return values.stored_numbers(cells)
+        told = request.decimal, source.delimiter, request.date_format
+        if typed := None if is_text else values.feature(cells, *told):
+            return typed
+        if word := values.word_among_numbers(cells):
+            # Without a label these are scores, and so many bands of text would be refused.
+            if not request.label and cells.distinct().rows.shape[0] > MAX_CATEGORIES:
+                return self.numbers([cells], source)[cells.name]
+            self._note(
+                f"Column '{cells.name}' is read as text, since it holds '{word}'. If that means "
+                "missing, name it with --missing."
+            )
+        return f"nfc_normalize({replace(cells, missing=BLANKS).without_sentinels().text})"
 
-    def _project(self, source: Source, typed: dict[str, str]) -> Rows:
+    def _grades_of(self, cells: Cells) -> str | None:
+        """--grades is for a lone score; among several columns, for those that it fits."""
+        grades, scores = self.request.grades, self.request.columns(*_SCORES)
+        if not grades or [cells.name] == (scores or list(self.request.feature)):
+            return grades
+        listed = {grade.strip().casefold() for grade in grades.split(",")}
+        fits = [value.casefold() in listed for value in cells.categories()]
+        # A feature such as a housing code may share a letter with the grades by chance.
+        return grades if any(fits) and (all(fits) or cells.name in scores) else None
+
+    def project(self, source: Source, typed: dict[str, str]) -> Rows:
         columns = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in typed.items())
         rows = source.rows.project(columns)
         return store(self.con, rows) if source.is_text else rows

@@ -16,6 +16,7 @@ DIALECTS = (
     *("clickhouse", "snowflake", "bigquery", "trino"),
 )
 PERIODS = ("day", "week", "month", "quarter", "half", "year")
+_DIRECTION = click.Choice(["riskier", "safer"])
 _LEAST_MEMORY = 100_000_000
 
 
@@ -43,36 +44,81 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _columns(*, required: bool) -> Decorator:
+def _or_none(kind: click.ParamType[Any]) -> Callable[[object], Any]:
+    return lambda text: None if str(text).lower() == "none" else kind(text)
+
+
+def _column(name: str, help: str, **how: Any) -> Decorator:
+    return click.option(name, metavar="COLUMN", help=help, **how)
+
+
+def _second_file(name: str, help: str, metavar: str = "FILE", **how: Any) -> Decorator:
     return _together(
-        click.option(
-            "--score",
-            multiple=True,
-            required=required,
-            metavar="COLUMN",
-            help="The score. report takes several: repeat it.",
-        ),
-        click.option(
-            "--label",
-            required=required,
-            metavar="COLUMN",
-            help="The outcome: 1 or TRUE for a default.",
-        ),
-        click.option(
-            "--by", multiple=True, metavar="COLUMN", help="A segment column. Repeat it for more."
-        ),
-        click.option(
-            "--higher",
-            type=click.Choice(["riskier", "safer"]),
-            multiple=True,
-            help="What a higher score means; once, or once for each score.  [default: riskier]",
-        ),
-        click.option("--weight", metavar="COLUMN", help="A sampling or exposure weight."),
-        click.option("--frequency", metavar="COLUMN", help="How many cases a row stands for."),
+        click.option(name, metavar=metavar, help=help, **how),
+        click.option(f"{name}-table", metavar="NAME", help=f"As --table, for the file of {name}."),
     )
 
 
-_reading = _together(
+def _label(*, required: bool = True) -> Decorator:
+    return _column("--label", "The outcome: 1 or TRUE for a default.", required=required)
+
+
+def _scored(help: str = "The score.", *, required: bool = True) -> Decorator:
+    return _together(
+        _column("--score", help, multiple=True, required=required),
+        _label(required=required),
+        click.option(
+            "--higher",
+            type=_DIRECTION,
+            multiple=True,
+            help="What a higher score means; once, or once for each score.  [default: riskier]",
+        ),
+    )
+
+
+_segments = _together(
+    _column("--by", "A segment column. Repeat it for more.", multiple=True),
+    _column("--weight", "A sampling or exposure weight."),
+    _column("--frequency", "How many cases a row stands for."),
+)
+_periods = _together(
+    _segments,
+    _column("--time", "A date column, to give each period its own rows."),
+    click.option(
+        "--every",
+        type=click.Choice(PERIODS),
+        help="The period.  [default: month, or the quarter or year that --time holds]",
+    ),
+)
+_layout = _together(
+    _periods,
+    click.option("--window", type=int, help="Pool this many periods in each row."),
+    click.option(
+        "--totals", type=click.Choice(["rollup", "cube"]), help="Add subtotals over --by."
+    ),
+)
+_maturity = _together(
+    click.option(
+        "--horizon",
+        type=int,
+        metavar="MONTHS",
+        help="How long an outcome takes. Younger rows count as unobserved.",
+    ),
+    click.option("--as-of", metavar="YYYY-MM-DD", help="The date of the outcomes, for --horizon."),
+)
+_confidence = _together(
+    click.option("--level", default=0.95, show_default=True, help="The confidence level."),
+    click.option(
+        "--interval",
+        type=click.Choice(["auto", "delong"]),
+        default="auto",
+        show_default=True,
+        help="auto holds in thin segments; delong is as pROC prints.",
+    ),
+)
+_bins = click.option("--bins", default=10, show_default=True, help="Bands of equal weight.")
+_title = click.option("--title", help="The title of the .html or .xlsx pack.")
+_classes = _together(
     click.option(
         "--positive",
         multiple=True,
@@ -85,6 +131,8 @@ _reading = _together(
         metavar="TEXT",
         help="A label value that is no default. Values named by neither option are then left out.",
     ),
+)
+_reading = _together(
     click.option(
         "--grades",
         metavar="A,B,C",
@@ -133,8 +181,11 @@ _output = click.option(
 )
 
 
-def _run(command: str, options: dict[str, Any]) -> int:
-    return int(import_module("gini_frame_cli.commands").run(command, options))
+class _Command(click.Command):
+    """Runs its namesake in `commands`, which imports the engines."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        return import_module("gini_frame_cli.commands").run(self.name, ctx.params)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -146,56 +197,63 @@ def cli() -> None:
     Examples:
       gini-frame demo
       gini-frame report loans.csv --score pd --label default --time month -o pack.html
-      gini-frame check loans.parquet --score pd --label default --by month
+      gini-frame screen loans.csv --label default
+      gini-frame check loans.parquet --score pd --label default --time month
       gini-frame sql > gini.sql
 
-    The exit status is 0 if all is well, 1 for an alert or a failed check, 2 for bad input,
+    The exit status is 0 if all is well, 1 for a red light or a failed check, 2 for bad input,
     and 3 or more if the command failed or was stopped.
     """
 
 
-@cli.command()
+@cli.command(cls=_Command)
 @click.argument("file")
-@_columns(required=True)
-@click.option("--time", metavar="COLUMN", help="A date column, to report by period.")
-@click.option(
-    "--every",
-    type=click.Choice(PERIODS),
-    help="The period.  [default: month, or the quarter or year that --time holds]",
+@_scored("The score. Repeat it for more.")
+@_layout
+@_maturity
+@_column("--cluster", "The borrower, where one has several rows. Errors then go by borrowers.")
+@_column("--challenger", "A second score, to test against the first on the same rows.")
+@click.option("--challenger-higher", type=_DIRECTION, help="Needed with --higher safer.")
+@_second_file(
+    "--baseline",
+    "The Gini at development, a table of Ginis by segment, or the development sample.",
+    "GINI|FILE",
 )
-@click.option("--window", type=int, help="Pool this many periods in each row.")
-@click.option("--totals", type=click.Choice(["rollup", "cube"]), help="Add subtotals over --by.")
+@click.option("--min-gini", type=float, help="A limit on the Gini. Either limit adds lights.")
 @click.option(
-    "--baseline", metavar="GINI|FILE", help="The Gini at development, or the development sample."
+    "--max-relative-drop", type=float, help="A limit on its fall, as a share of the baseline."
 )
-@click.option("--baseline-table", metavar="NAME", help="As --table, for the baseline's file.")
+@click.option(
+    "--alert-level",
+    type=_or_none(click.FLOAT),
+    default=0.05,
+    show_default=True,
+    metavar="LEVEL|none",
+    help="A breach is red if its p-value is under this, else amber. With none, both are red.",
+)
+@click.option(
+    "--max-missing",
+    default=0.5,
+    show_default=True,
+    help="A segment with a larger share of unscored cases is incomplete, and red.",
+)
 @click.option(
     "--min-positives",
     default=20,
     show_default=True,
     help="A segment with fewer of either class is thin.",
 )
-@click.option("--min-gini", type=float, help="Alert under this Gini.")
-@click.option(
-    "--max-relative-drop",
-    type=float,
-    help="Alert on a fall by more than this share of the baseline.",
-)
-@click.option("--level", default=0.95, show_default=True, help="The confidence level.")
-@click.option(
-    "--interval",
-    type=click.Choice(["auto", "delong"]),
-    default="auto",
-    show_default=True,
-    help="auto holds in thin segments; delong is as pROC prints.",
-)
+@_confidence
+@_classes
 @_reading
 @_output
-def report(**options: Any) -> int:
-    """Gini, its interval and KS for each segment of FILE.
+@_title
+@_column("--feature", "A characteristic for the pack to screen. Repeat it.", multiple=True)
+def report() -> None:
+    """Gini, its interval, KS and a light for each segment of FILE.
 
     FILE is delimited text (also .gz), Parquet (also a folder or a quoted glob), a workbook,
-    .sas7bdat, .dta or .duckdb.
+    .sas7bdat, .dta or .duckdb. An output in .html or .xlsx is the committee's pack.
 
     \b
     Examples:
@@ -204,39 +262,102 @@ def report(**options: Any) -> int:
       gini-frame report book.xlsx --score rating --grades AAA,AA,A,BBB \\
           --label status --positive "charged off"
     """
-    return _run("report", options)
 
 
-@cli.command()
+@cli.command(cls=_Command)
 @click.argument("file")
-@_columns(required=True)
+@_column("--score", "Numbers or text. Repeat it for more.", multiple=True, required=True)
+@_second_file("--baseline", "The development sample, which gives the bands.", required=True)
+@_bins
+@_layout
+@_reading
+@_output
+def psi() -> None:
+    """Has the population moved? The stability index, which needs no label.
+
+    \b
+    Example:
+      gini-frame psi loans.csv --score pd --score region --baseline development.csv --time month
+    """
+
+
+@cli.command(cls=_Command)
+@click.argument("file")
+@_column("--feature", "Repeat it for more.  [default: every other column]", multiple=True)
+@_label()
+@_second_file("--baseline", "The development sample, which gives the bands and directions.")
+@_bins
+@_layout
+@_maturity
+@_confidence
+@_classes
+@_reading
+@_output
+def screen() -> None:
+    """Which characteristics carry the signal? The strongest comes first.
+
+    \b
+    Example:
+      gini-frame screen loans.csv --label default --baseline development.csv
+    """
+
+
+@cli.command(cls=_Command)
+@click.argument("file")
+@_scored()
 @click.option(
-    "--claimed", metavar="FILE", help="Figures to check: the --by columns, and gini or auc."
+    "--bins",
+    type=_or_none(click.INT),
+    default=10,
+    show_default=True,
+    metavar="COUNT|none",
+    help="Bands of equal weight. With none, each score is a band.",
 )
-@click.option("--claimed-table", metavar="NAME", help="As --table, for the claimed file.")
+@click.option("--edges", metavar="A,B,C", help="Your own cut-offs, each a band's lowest score.")
+@_second_file("--edges-from", "The development sample, whose own bands give the edges.")
+@_layout
+@_maturity
+@_classes
+@_reading
+@_output
+def bands() -> None:
+    """The decile or grade table. Band 1 is the riskiest.
+
+    \b
+    Example:
+      gini-frame bands loans.csv --score pd --label default --edges 0.01,0.05,0.2
+    """
+
+
+@cli.command(cls=_Command)
+@click.argument("file")
+@_scored()
+@_periods
+@_second_file("--claimed", "Figures to check: the --time and --by columns, and gini, auc or both.")
 @click.option(
     "--tolerance",
     type=float,
-    help="The largest difference that passes.  [default: 1e-9; for claims 1e-4]",
+    help="The largest difference that passes.  [default: 1e-9; for claims, their rounding]",
 )
+@_classes
 @_reading
 @_output
-def check(**options: Any) -> int:
+def check() -> None:
     """Hold the engines, or claimed figures, to the exact reference.
 
     \b
     Example:
-      gini-frame check loans.parquet --score pd --label default --by month --claimed legacy.csv
+      gini-frame check loans.parquet --score pd --label default --time month --claimed legacy.csv
     """
-    return _run("check", options)
 
 
-@cli.command()
+@cli.command(cls=_Command)
 @click.option("--temporary", is_flag=True, help="Macros for one session, which change no file.")
 @click.option("--uninstall", is_flag=True, help="Print the script that removes the macros.")
 @click.option("--dialect", type=click.Choice(DIALECTS), help="Print a SELECT for this warehouse.")
 @click.option("--table", metavar="NAME", help="The table to select from, such as risk.loans.")
-@_columns(required=False)
+@_scored(required=False)
+@_segments
 @click.option(
     "--type",
     "types",
@@ -244,7 +365,7 @@ def check(**options: Any) -> int:
     metavar="COLUMN=TYPE",
     help="A column's SQL type. Give one for each.",
 )
-def sql(**options: Any) -> int:
+def sql() -> None:
     """Print the DuckDB macros, or with --dialect one portable SELECT.
 
     \b
@@ -253,16 +374,15 @@ def sql(**options: Any) -> int:
       gini-frame sql --dialect postgres --table risk.loans --score pd --label bad --by month \\
           --type "pd=double precision" --type bad=boolean --type month=date
     """
-    return _run("sql", options)
 
 
-@cli.command()
+@cli.command(cls=_Command)
 @_output
-def demo(**options: Any) -> int:
-    """Gini by month from both engines, and the alerts, on synthetic loans.
+@_title
+def demo() -> None:
+    """A quarterly review of a synthetic book, in which one product decays.
 
     \b
     Example:
       gini-frame demo -o pack.html
     """
-    return _run("demo", options)

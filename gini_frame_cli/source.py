@@ -17,14 +17,16 @@ from gini_frame import InputError
 Rows = duckdb.DuckDBPyRelation
 
 
-class NoSuchColumnError(InputError):
-    pass
+class NotFoundError(InputError):
+    """A file lacks a column, or one table that holds them all."""
 
 
 @dataclass(frozen=True)
 class Source:
     rows: Rows
-    """The wanted columns, named c0, c1, ... in their order."""
+    """The columns that were found, named c0, c1, ... in their order."""
+    names: Sequence[str]
+    """What the user calls each."""
     is_text: bool = False
     """Whether its text is as people type it: padded, with numbers and dates among it."""
     delimiter: str = ","
@@ -35,29 +37,46 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Wanted:
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    takes_the_rest: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.required, *self.optional]))
+
+
+@dataclass(frozen=True)
 class Reading:
     """The columns wanted from one file, and what the user has said about it."""
 
     con: duckdb.DuckDBPyConnection
     scratch: Path
     file: str
-    wanted: Sequence[str]
+    wanted: Wanted
     table: str | None
     table_option: str
     encoding: str | None
     delimiter: str | None
     decimal: str | None
 
-    def found_in(self, available: Sequence[str]) -> list[str]:
-        """The file's own names for the wanted columns."""
-        return [self._find(name, available) for name in self.wanted]
+    def found_in(self, available: Sequence[str]) -> dict[str, str]:
+        """The file's own name for each wanted column that it has."""
+        wanted = self.wanted
+        names = [
+            name for name in wanted.names if name in wanted.required or _alike(name, available)
+        ]
+        found = {name: self._find(name, available) for name in names or wanted.names}
+        rest = [name for name in available if name and name not in found.values()]
+        return found | {name: self._find(name, available) for name in rest if wanted.takes_the_rest}
 
     def choose_table(self, names: Sequence[str]) -> str:
         matches = list(names)
         if self.table:
             matches = _alike(self.table, names) or _alike(self.table.removeprefix("main."), names)
         if len(matches) != 1:
-            raise InputError(
+            raise NotFoundError(
                 f"'{self.file}' holds {sorted(names)}", f"name one with {self.table_option}"
             )
         return matches[0]
@@ -71,7 +90,7 @@ class Reading:
         if not matches:
             names = {loosely(column): column for column in available if column}
             nearest = get_close_matches(loosely(name), names, n=1, cutoff=0)
-            raise NoSuchColumnError(
+            raise NotFoundError(
                 f"'{self.file}' has no column '{name}'",
                 f"did you mean {names[nearest[0]][:80]!r}?" if nearest else "give it a header row",
             )

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import click
 import polars as pl
 
-from gini_frame.results import key_labels
+from gini_frame.plot.periods import period_name
+from gini_frame.results import key_labels, segment_names
+from gini_frame.typing import Every
 
 _SHOWN = (
-    *("periods", "positives", "negatives", "missing", "gini", "gini_lower", "gini_upper", "ks"),
-    *("status", "baseline_gini", "change", "p_value", "alert"),
+    *("periods", "positives", "negatives", "missing", "unscored", "positive_rate", "gini"),
+    *("gini_lower", "gini_upper", "ks", "status", "baseline_gini", "change", "p_value"),
+    *("challenger_gini", "difference", "difference_p_value", "light"),
 )
+_COLOURS = {"red": "red", "amber": "yellow", "green": "green"}
+_FORMATS = {
+    **dict.fromkeys(["value", "reference"], ".9f"),
+    **dict.fromkeys(["min_score", "max_score", "mean_score"], ".8g"),
+    **dict.fromkeys(["positive_rate", "psi", "information_value", "noise_floor"], ".4f"),
+}
 
 
 class Progress:
@@ -29,8 +39,10 @@ class Progress:
         threading.Thread(target=self._report, daemon=True).start()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def stop(self, *_: object) -> None:
         self._done.set()
+
+    __exit__ = stop
 
     def step(self, name: str) -> None:
         self._step = name
@@ -42,31 +54,30 @@ class Progress:
             pause = self.INTERVAL_SECONDS
 
 
-def readable(report: pl.DataFrame) -> pl.DataFrame:
-    """A report's keys as labels, and the columns that a reader looks at first."""
-    shown = [name for name in _SHOWN if name in report.columns]
-    return report.select(*(label.alias(key) for key, label in key_labels(report).items()), *shown)
+def with_period_names(result: pl.DataFrame, time: str | None, every: Every) -> pl.DataFrame:
+    return result.with_columns(period_name(pl.first(), every).alias(time)) if time else result
 
 
-def as_text(table: pl.DataFrame, decimals: int = 3) -> list[list[str]]:
+def as_text(result: pl.DataFrame, columns: Sequence[str] = ()) -> pl.DataFrame:
+    """The keys as labels, and these columns or all, rounded."""
+
     def text(column: str, value: object) -> str:
-        if value is None:
-            return ""
-        if column == "alert":
-            return "ALERT" if value else ""
-        if isinstance(value, bool):
+        if isinstance(value, bool) and column == "ok":
             return "yes" if value else "NO"
         if isinstance(value, float):
-            return "<0.001" if column == "p_value" and value < 0.001 else f"{value:.{decimals}f}"
-        return str(value)
+            is_tiny = column.endswith("p_value") and value < 0.001
+            return "<0.001" if is_tiny else format(value, _FORMATS.get(column, ".3f"))
+        return "" if value is None else str(value)
 
-    return [list(map(text, table.columns, row)) for row in table.iter_rows()]
-
-
-def print_table(table: pl.DataFrame, decimals: int = 3) -> None:
-    text = pl.DataFrame(
-        as_text(table, decimals), dict.fromkeys(table.columns, pl.String), orient="row"
+    keys = result.select(**key_labels(result))
+    figures = (
+        n for n in result.columns if n in (columns or [n]) and n not in [*keys.columns, "grouping"]
     )
+    texts = (pl.Series(name, [text(name, v) for v in result[name]], pl.String) for name in figures)
+    return pl.DataFrame([*keys, *texts])
+
+
+def print_table(result: pl.DataFrame, columns: Sequence[str] = ()) -> None:
     with pl.Config(
         tbl_formatting="ASCII_BORDERS_ONLY_CONDENSED",
         tbl_hide_column_data_types=True,
@@ -77,35 +88,30 @@ def print_table(table: pl.DataFrame, decimals: int = 3) -> None:
         tbl_width_chars=-1,
         fmt_str_lengths=200,
     ):
-        click.echo(text)
-
-
-def verdicts(report: pl.DataFrame) -> list[str]:
-    """How many segments raised an alert, and how many could not be judged."""
-    if "alert" not in report.columns:
-        return []
-    status, unjudged = report["status"], report["alert"].is_null()
-    counts = {
-        "too thin to judge": (status == "thin").sum(),
-        "without a Gini": report["gini"].null_count(),
-        "without a baseline": (unjudged & (status == "ok")).sum(),
-    }
-    others = (f"{n:,} {what}" for what, n in counts.items() if n or what.startswith("too thin"))
-    return [
-        f"Alerts: {report['alert'].sum():,} of {report.height:,} segments; {', '.join(others)}."
-    ]
+        click.echo(as_text(result, columns))
 
 
 def print_report(report: pl.DataFrame, notes: Sequence[str]) -> None:
-    print_table(readable(report))
-    for line in (*notes, *verdicts(report)):
+    print_table(report, [name for name in _SHOWN if name != "unscored" or report[name].sum()])
+    print_lines(notes)
+    print_lights(report)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
         click.echo(line)
 
 
-def print_check(result: pl.DataFrame, notes: Sequence[str]) -> None:
-    print_table(result, decimals=9)
-    for line in (
-        *notes,
-        f"{result['ok'].sum():,} of {result.height:,} figures match the reference.",
-    ):
-        click.echo(line)
+def print_lights(report: pl.DataFrame) -> None:
+    """Why each light is amber or red, and then a count that leaves no row out."""
+    if "light" not in report.columns:
+        return
+    named = report.select("light", "reason", "status", name=segment_names(report))
+    for light in ("amber", "red"):
+        for _, reason, _, name in named.filter(light=light).iter_rows():
+            click.echo(f"{click.style(light.upper(), fg=_COLOURS[light])} {name}: {reason}.")
+    counts = [f"{(report['light'] == light).sum():,} {light}" for light in _COLOURS]
+    unjudged = report.filter(pl.col("light").is_null())["status"].replace("ok", "no baseline")
+    why = ", ".join(f"{n:,} {status}" for status, n in sorted(Counter(unjudged).items()))
+    counts.append(f"{len(unjudged):,} not judged" + f" ({why})" * bool(why))
+    click.echo(f"Lights: {', '.join(counts)}.")

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from unicodedata import normalize
 
 from gini_frame import InputError
-from gini_frame_cli.cells import MAX_CATEGORIES, SHEET_ERRORS, Cells
+from gini_frame_cli.cells import BLANKS, MAX_CATEGORIES, MISSING, Cells
 from gini_frame_cli.dates import DAY_NUMBERS, dates
 from gini_frame_cli.source import literal
 
@@ -94,13 +95,61 @@ def _number(cells: Cells, mark: str) -> str:
     END"""
 
 
+def feature(
+    cells: Cells, decimal: str | None, delimiter: str, date_format: str | None
+) -> str | None:
+    """A characteristic's numbers or dates, or None if it is text, as codes such as 007 are."""
+    seen = cells.distinct()
+    if seen.all_match(_FULL_DATE):
+        with suppress(InputError):
+            return dates(cells, date_format)[0]
+    is_code = rf"regexp_full_match({cells.trimmed}, '0\d+')"
+    if seen.example(f"{is_code} OR NOT {_is_any_number(cells)}"):
+        return None
+    return numbers([cells], decimal, delimiter)[0]
+
+
+def word_among_numbers(cells: Cells) -> str | None:
+    """A value that keeps a column of mostly numbers from being read as those."""
+    seen, is_number = cells.distinct(), _is_any_number(cells)
+    counts = f"count_if({is_number}) > count({cells.text}) / 2"
+    return (
+        seen.example(f"NOT {is_number}") if seen.rows.aggregate(counts).fetchall()[0][0] else None
+    )
+
+
+def _is_any_number(cells: Cells) -> str:
+    return f"(coalesce({_number(cells, '.')}, {_number(cells, ',')}) IS NOT NULL)"
+
+
+def decimals(cells: Cells) -> int:
+    """The most that any number is printed with: three for 0.320, and for 32.0%."""
+    fraction = rf"length(regexp_extract({cells.text}, '[.,](\d*)', 1))"
+    power = rf"try_cast(regexp_extract({cells.text}, '[eE]([-+]?\d+)', 1) AS INTEGER)"
+    places = f"{fraction} + if(contains({cells.text}, '%'), 2, -coalesce({power}, 0))"
+    return int(cells.rows.aggregate(f"max({places})").fetchall()[0][0] or 0)
+
+
+def borrowers(cells: Cells) -> str:
+    """An id is never a number: 007 is not 7, and borrower 999 is no sentinel."""
+    if cells.kind != "varchar":
+        return cells.alias
+    cells = replace(cells, missing=MISSING)
+    if value := cells.example(rf"regexp_full_match({cells.trimmed}, '\d[.,]\d+E\+\d\d')"):
+        raise InputError(
+            f"column '{cells.name}' holds '{value}', an id that a spreadsheet has rounded",
+            "export the ids again, as text",
+        )
+    return cells.text
+
+
 def segments(cells: Cells, date_format: str | None) -> str:
     """Text stays as it is, with its leading zeros and its "NA"; a column of nothing but
     full dates, or plain whole numbers, is read as those, so that it sorts in order."""
     seen = cells.distinct()
     if seen.all_match(_FULL_DATE):
         return dates(cells, None if date_format in DAY_NUMBERS else date_format)[0]
-    names = replace(seen, missing=SHEET_ERRORS | {""})
+    names = replace(seen, missing=BLANKS)
     if names.all_match(_COUNT):
         return f"({names.text})::BIGINT"
     return f"nfc_normalize({names.text})"
@@ -146,10 +195,10 @@ def labels(cells: Cells, positive: Sequence[str], negative: Sequence[str]) -> tu
         raise InputError(f"{holds}: too many values for a label", "name another column")
     known = {value: meaning for value, meaning in meanings.items() if meaning is not None}
     # Comparing in the column's own type spares a cast for each row.
-    if cells.kind != "varchar" and "" not in known:
+    if cells.kind != "varchar" and known and "" not in known:
         cases = " ".join(f"WHEN {literal(text)} THEN {value}" for text, value in known.items())
-        return (f"CASE {cells.alias} {cases} END" if known else "NULL::BOOLEAN"), others
-    return cells.mapped(known), others
+        return f"CASE {cells.alias} {cases} END", others
+    return f"({cells.mapped(known)})::BOOLEAN", others
 
 
 def _canonical(label: str) -> str:
@@ -160,16 +209,17 @@ def _canonical(label: str) -> str:
 
 
 def graded(cells: Cells, grades: str) -> str:
-    """Each grade's position in `grades`. Letter case matters only where it tells grades apart."""
+    """The grades as an ordered type. Letter case matters only where it tells grades apart."""
     order = [grade.strip() for grade in grades.split(",")]
     fold = str.casefold if len({g.casefold() for g in order}) == len(set(order)) else str
-    positions = {fold(grade): position for position, grade in enumerate(order)}
-    if len(positions) < len(order):
+    spelled = {fold(grade): literal(grade) for grade in order}
+    if len(spelled) < len(order):
         raise InputError(f"--grades {grades} names a grade twice", "name each once")
     found = cells.without_sentinels().meaning(order).categories()
     for value in found:
-        if fold(value) not in positions:
+        if fold(value) not in spelled:
             raise InputError(
                 f"score '{cells.name}' holds '{value}'", "add it to --grades or to --missing"
             )
-    return cells.mapped({value: positions[fold(value)] for value in found})
+    text = cells.mapped({value: spelled[fold(value)] for value in found})
+    return f"({text})::ENUM({', '.join(spelled.values())})"

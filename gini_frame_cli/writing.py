@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from jinja2 import Template
 
 from gini_frame import InputError
 from gini_frame.extras import require
 from gini_frame_cli.files import paths_of
+from gini_frame_cli.terminal import as_text
 
 _FORMATS = (".csv", ".parquet", ".json", ".xlsx", ".html")
 _MAX_SHEET_ROWS, _MAX_CELL_LENGTH, _SHEET_DIGITS = 1_048_575, 32_767, 15
 # What XML cannot hold, and an underscore that would be taken for the start of its escape.
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+FORMULA = r"\s*[=+\-@]|[\t\r]"
+"""How text starts that a spreadsheet would run."""
+_PAGE = """<!doctype html>
+<html lang=en><meta charset=utf-8><title>{{ title }}</title>
+<style>
+body { font: 14px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; margin: 2rem }
+table { border-collapse: collapse }
+th, td { padding: .2rem .55rem; text-align: right; border-bottom: 1px solid #ddd }
+</style>
+<h1>{{ title }}</h1>
+{% for note in notes %}<p>{{ note }}</p>{% endfor %}
+<table><tr>{% for name in table.columns %}<th>{{ name }}{% endfor %}
+{% for row in table.iter_rows() %}<tr>{% for cell in row %}<td>{{ cell }}{% endfor %}
+{% endfor %}</table></html>
+"""
 
 
 def check_target(output: Path | None, inputs: Sequence[str]) -> None:
@@ -39,11 +56,13 @@ def check_target(output: Path | None, inputs: Sequence[str]) -> None:
             raise InputError(f"'{output}' is part of the input", "write the result somewhere else")
     if suffix == ".xlsx":
         require("openpyxl", extra="excel")
-    if suffix == ".html":
-        require("vl_convert", extra="plot")
 
 
-def write(output: Path | None, table: pl.DataFrame, make_page: Callable[[], str]) -> None:
+def is_pack(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() in (".html", ".xlsx")
+
+
+def write(output: Path | None, table: pl.DataFrame, title: str, notes: Sequence[str]) -> None:
     if output is None:
         return
     output = output.resolve()
@@ -59,7 +78,10 @@ def write(output: Path | None, table: pl.DataFrame, make_page: Callable[[], str]
             case ".xlsx":
                 _write_sheet(table, draft)
             case _:
-                draft.write_text(make_page(), "utf-8")
+                page = Template(_PAGE, autoescape=True)
+                draft.write_text(
+                    page.render(title=title, notes=notes, table=as_text(table)), "utf-8"
+                )
         if output.exists():
             draft.chmod(output.stat().st_mode)
         draft.replace(output)
@@ -69,7 +91,7 @@ def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
 
     def defused(text: pl.Series) -> pl.Series:
-        return text.cast(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")
+        return text.cast(pl.String).str.replace(f"^({FORMULA})", "'$1")
 
     is_text = (pl.String, pl.Enum, pl.Categorical)
     columns = [defused(column) if column.dtype in is_text else column for column in table]

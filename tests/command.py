@@ -15,6 +15,11 @@ COLUMNS = ["--score", "pd", "--label", "default", "--time", "month", "--by", "re
 REGIONS = {"North": "NA", "South": "007", "East": "Île-de-France", "West": "東京"}
 
 
+def save(**columns):
+    pl.DataFrame(columns).write_csv("in.csv", separator=";")
+    return "in.csv"
+
+
 @pytest.fixture
 def run(monkeypatch, capfd, tmp_path):
     """Runs the command in a scratch folder, and gives its status, output and errors."""

@@ -118,7 +118,7 @@ def test_a_zoned_time_keeps_its_month(run):
     midnight = pl.datetime(2024, 2, 1, time_zone="Asia/Tokyo")
     pl.DataFrame({"s": [1, 2], "y": [0, 1]}).with_columns(t=midnight).write_parquet("in.parquet")
     out = run("report", "in.parquet", "--score=s", "--label=y", "--time=t")[1]
-    assert "2024-02-01" in out
+    assert "Feb 2024" in out
     assert "Asia/Tokyo" in out
 
 

@@ -1,10 +1,8 @@
 """What the command prints and writes, its exit status, and what it leaves behind."""
 
 import csv
-import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,7 +15,6 @@ import polars as pl
 import pytest
 from command import COLUMNS, SMALL
 from openpyxl.utils.escape import unescape
-from servers import need
 
 import gini_frame as gf
 
@@ -37,16 +34,6 @@ def test_the_baseline_has_its_own_table(run, refused, book):
     run(*command, "--baseline-table=dev", "-o", "out.parquet")
     expected = gf.report(book.head(600), "pd", "default", by="region")["gini"].to_list()
     assert pl.read_parquet("out.parquet")["baseline_gini"][:4].to_list() == pytest.approx(expected)
-
-
-def test_alerts_set_the_status_and_thin_segments_are_counted(run, loans):
-    loans.write_parquet("now.parquet")
-    loans.head(2000).write_csv("then.csv")
-    command = ["report", "now.parquet", "--score", "pd", "--label", "bad", "--by", "product"]
-    status, out, _ = run(*command, "--baseline", "then.csv", "--max-relative-drop", 0.9)
-    assert (status, out.splitlines()[-1]) == (0, "Alerts: 0 of 4 segments; 1 too thin to judge.")
-    status, out, _ = run(*command, "--min-gini", 0.9)
-    assert (status, out.count("ALERT")) == (1, 4)
 
 
 def test_check_with_claims(run, loans):
@@ -102,42 +89,25 @@ def hostile(book, run):
 
 def test_text_stays_text_in_spreadsheets(hostile):
     hostile("out.xlsx")
-    cells = openpyxl.load_workbook("out.xlsx").active["B"]
-    assert {cell.data_type for cell in cells} == {"s"}
+    cells = [cell for sheet in openpyxl.load_workbook("out.xlsx") for row in sheet for cell in row]
+    assert "f" not in {cell.data_type for cell in cells}
     assert {"=1+1", "=a\"b'"} <= {cell.value for cell in cells}
     hostile("out.csv")
     with open("out.csv", encoding="utf-8", newline="") as file:
         assert {"'=1+1", "'=a\"b'"} <= {row[1] for row in csv.reader(file)}
 
 
-def test_the_page_in_a_browser(hostile, tmp_path):
-    need(browser := shutil.which("chromium"), "chromium")
-    hostile("out.html")
-    page = (tmp_path / "out.html").read_text("utf-8")
-    assert not re.search(r"<script|<link|https?:", page)
-    probe = """<script>onload = () => { document.title = JSON.stringify([
-        [...document.images].map(image => image.naturalWidth > 200),
-        [...document.querySelectorAll('h2')].map(heading => heading.textContent),
-        document.querySelectorAll('td b').length]) }</script>"""
-    (tmp_path / "probe.html").write_text(page + probe, "utf-8")
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    dom = subprocess.run(
-        [browser, *flags, (tmp_path / "probe.html").as_uri()],
-        capture_output=True,
-        text=True,
-        check=True,
-    ).stdout
-    headings = [
-        "Alerts",
-        "Over time",
-        "ROC and CAP of pd",
-        "All segments",
-        "Rows left out",
-        "Method",
-    ]
-    assert json.loads(re.search("<title>(.*)</title>", dom)[1]) == [[True] * 4, headings, 0]
-    assert "<td>&lt;b&gt;x&lt;/b&gt;</td>" in dom
+def test_the_pack_has_the_title_features_notes_and_settings(run, book, tmp_path):
+    book = book.with_columns(kind=pl.col("pd") > 0.1)
+    Path("in.csv").write_text(book.write_csv() + "Total funded: 1000\n", "utf-8")
+    options = [*COLUMNS, "--every=year", "--min-gini=0.9", "--missing=-999", "--title=Q4 <review>"]
+    file = tmp_path / "in.csv"
+    status, out, _ = run("report", file, *options, "--feature=kind", "-o", "out.html")
+    page = Path("out.html").read_text("utf-8")
+    assert (status, out) == run("report", file, *options[:-1])[:2]
+    for text in ("Q4 &lt;review&gt;", ">kind<", "Total funded", "-999", "in.csv"):
+        assert text in page
+    assert str(tmp_path) not in page
 
 
 def test_sql_prints_what_runs(run):
@@ -149,13 +119,11 @@ def test_sql_prints_what_runs(run):
     assert con.sql(run("sql", "--dialect", "postgres", *options)[1]).pl()["gini"].item() == 0.5
 
 
-def test_demo_shows_both_engines_and_finds_the_decay(run):
-    status, out, _ = run("demo")
-    months, _, alerts = out.partition("Quarters")
-    figures = re.findall(r"\d{4}-\d\d-01 +(\S+) +(\d\S+) \|", months)
-    assert (status, len(figures)) == (0, 33)
-    assert all(polars == duck for polars, duck in figures)
-    assert alerts.count("personal") >= 3
+def test_demo_finds_the_decay_alone(run):
+    status, out, _ = run("demo", "--title=Tour", "-o", "demo.xlsx")
+    assert (status, re.findall(r"RED \d{4} Q\d / (\w+)", out)) == (0, ["personal"] * 5)
+    assert re.search(r"(\d\d) of \1 figures match the reference", out)
+    assert openpyxl.load_workbook("demo.xlsx").active["A1"].value == "Tour"
 
 
 def test_help_imports_no_engine():
@@ -179,25 +147,19 @@ def test_sql_for_one_session_and_its_removal(run, refused):
 def test_a_sheet_keeps_keys_whole(run, refused):
     keys, names = [10**16 + 1, 10**16 + 2], ["a\uffff\x01", "_x0041_"]
     pl.DataFrame({"s": 1, "y": 1, "k": keys, "n": names}).write_parquet("in.parquet")
-    run("report", "in.parquet", *SMALL, "--by=k", "--by=n", "-o", "out.xlsx")
+    run("bands", "in.parquet", *SMALL, "--by=k", "--by=n", "-o", "out.xlsx")
     rows = openpyxl.load_workbook("out.xlsx").active.iter_rows(2, max_col=2, values_only=True)
     assert [(key, unescape(name)) for key, name in rows] == [
         *zip(map(str, keys), names, strict=True)
     ]
     pl.DataFrame({"s": 1, "y": 1, "n": "x" * 40_000}).write_parquet("in.parquet")
-    refused("report", "in.parquet", *SMALL, "--by=n", "-o", "out.xlsx", says="32,767 characters")
+    for command in ("report", "bands"):
+        refused(command, "in.parquet", *SMALL, "--by=n", "-o", "out.xlsx", says="32,767 characters")
 
 
 def start(*arguments, scratch, **streams):
     command = [sys.executable, "-m", "gini_frame_cli", *map(str, arguments)]
     return subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, **streams)
-
-
-def test_a_control_character_is_drawn(tmp_path):
-    pl.DataFrame({"s": [1, 2], "y": [0, 1], "k": "a\x01\uffff"}).write_csv(tmp_path / "in.csv")
-    options = [*SMALL, "--by=k", "-o", tmp_path / "out.html"]
-    assert start("report", tmp_path / "in.csv", *options, scratch=tmp_path).wait() == 0
-    assert "Heatmap" in (tmp_path / "out.html").read_text("utf-8")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")

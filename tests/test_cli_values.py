@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
-from command import COLUMNS, SMALL
+from command import COLUMNS, SMALL, save
 
 
 def test_day_and_month_are_never_guessed(run, refused, tmp_path):
@@ -12,7 +12,7 @@ def test_day_and_month_are_never_guessed(run, refused, tmp_path):
         "region,pd,month,default\na,0.1,01/02/2024,0\na,0.2,01/02/2024,1\n"
     )
     refused("report", "in.csv", *COLUMNS, says="--date-format")
-    assert "2024-02-01" in run("report", "in.csv", *COLUMNS, "--date-format", "%d/%m/%Y")[1]
+    assert "Feb 2024" in run("report", "in.csv", *COLUMNS, "--date-format", "%d/%m/%Y")[1]
 
 
 def test_segments_that_look_alike_are_pointed_out(run, tmp_path):
@@ -40,11 +40,6 @@ def test_named_values_are_not_missing_and_others_can_be(run, refused, tmp_path):
     run(*command, "--negative=", "--negative=30", "--positive=90+", "-o", "out.json")
     assert pl.read_json("out.json").select("negatives", "missing", "u").row(0) == (3, 1, 5)
     refused(*command, "--positive=90", says="check the spelling")
-
-
-def save(**columns):
-    pl.DataFrame(columns).write_csv("in.csv", separator=";")
-    return "in.csv"
 
 
 def test_two_unicode_forms_are_one_segment_with_no_note(report):
@@ -150,15 +145,9 @@ def test_a_window_over_quarters_pools_quarters(report):
 @pytest.mark.parametrize(
     ("options", "says"),
     [
-        (["--weight=w"], "name it with --missing"),
-        (["--frequency=w"], "--weight"),
-        (["--by=gini"], "rename it in the file"),
-        (["--window=2"], "--time"),
-        (["--max-relative-drop=0.1"], "--max-relative-drop needs"),
-        (["--level=95"], "--level must be"),
         (["--score=S2"], "no column 'S2'; did you mean 's'?"),
         (["--memory-limit=5"], "such as 500MB"),
     ],
 )
 def test_remedies_are_in_the_commands_terms(refused, options, says):
-    refused("report", save(s=1, y=1, w=-1, gini=1), *SMALL, *options, says=says)
+    refused("report", save(s=1, y=1), *SMALL, *options, says=says)

@@ -20,4 +20,5 @@ def read(path: Path, reading: Reading) -> Source:
         for schema, name in con.execute(listing, [database]).fetchall()
     }
     rows = con.sql(f"FROM {database}.{tables[reading.choose_table(list(tables))]}")
-    return Source(rows.project(numbered([*map(identifier, reading.found_in(rows.columns))])))
+    found = reading.found_in(rows.columns)
+    return Source(rows.project(numbered([*map(identifier, found.values())])), list(found))

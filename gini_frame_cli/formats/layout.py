@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from gini_frame_cli.source import loosely
+from gini_frame_cli.source import Reading, loosely
 
 ROWS_ABOVE_HEADER = 100
 _TOTAL = re.compile(r"(grand )?totals?\b", re.IGNORECASE)
@@ -20,6 +21,9 @@ class Header:
     """How many of the wanted names it holds."""
     end: int = 0
     """How many lines come before the first row."""
+
+    def positions(self, reading: Reading) -> dict[str, int]:
+        return {name: self.names.index(own) for name, own in reading.found_in(self.names).items()}
 
 
 def find_header(rows: Iterable[tuple[int, Sequence[str]]], wanted: Sequence[str]) -> Header:
@@ -47,7 +51,8 @@ def find_footer(rows: Sequence[Sequence[str]], width: int, file: str) -> tuple[i
             break
         footer.insert(0, " ".join(filled(row)))
     skipped = ", ".join(repr(line[:80]) for line in footer if line)
-    return len(footer), [f"Skipped under the table in '{file}': {skipped}."] * bool(skipped)
+    note = f"Skipped under the table in '{Path(file).name}': {skipped}."
+    return len(footer), [note] * bool(skipped)
 
 
 def _is_footer(row: Sequence[str], width: int) -> bool:

@@ -43,10 +43,10 @@ def read(paths: Sequence[Path], reading: Reading) -> Source:
     types = {name.lower(): kind for name, kind in zip(stored.columns, stored.types, strict=True)}
     folders = [_folder_values(path, schema) for path, schema in zip(paths, schemas, strict=True)]
     keys = {key.lower(): key for values in folders for key in values if key.lower() not in types}
-    names = reading.found_in([*stored.columns, *keys.values()])
+    found = reading.found_in([*stored.columns, *keys.values()])
 
     columns, from_folders, zones = [], {_FILE: [str(path) for path in paths]}, {}
-    for order, name in enumerate(names):
+    for order, name in enumerate(found.values()):
         column = f"stored.{identifier(name)}"
         if any(name in values for values in folders):
             from_folders[f"c{order}"] = [values.get(name) for values in folders]  # type: ignore[misc]
@@ -67,7 +67,7 @@ def read(paths: Sequence[Path], reading: Reading) -> Source:
         )
         query = f"""SELECT {numbered(columns)} FROM {scan}, filename = '{_FILE}') AS stored
             LEFT JOIN (SELECT {lists}) AS folders USING ({_FILE})"""
-    return Source(reading.con.sql(query), zones=zones)
+    return Source(reading.con.sql(query), list(found), zones=zones)
 
 
 def _refuse_table_formats(paths: Sequence[Path]) -> None:

@@ -24,7 +24,8 @@ def read(path: Path, reading: Reading) -> Source:
         disable_datetime_conversion=True,  # It leaves MONYY, %tm and many others as numbers.
     )
     try:
-        names = reading.found_in(load(metadataonly=True)[1].column_names)
+        found = reading.found_in(load(metadataonly=True)[1].column_names)
+        names = found.values()
         table, about = load(usecols=list(set(names)))
     except (readstat.ReadstatError, readstat.PyreadstatError, UnicodeError) as error:
         raise InputError(
@@ -35,7 +36,7 @@ def read(path: Path, reading: Reading) -> Source:
         as_time(identifier(name), about.original_variable_types[name] or "") for name in names
     ]
     rows = reading.con.from_arrow(pl.DataFrame(map(_narrowed, table)).to_arrow())
-    return Source(store(reading.con, rows.project(numbered(columns))), is_text=True)
+    return Source(store(reading.con, rows.project(numbered(columns))), list(found), is_text=True)
 
 
 def _narrowed(column: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -20,7 +20,7 @@ import duckdb
 
 from gini_frame import InputError
 from gini_frame_cli.formats.layout import ROWS_ABOVE_HEADER, Header, find_footer, find_header
-from gini_frame_cli.source import Reading, Rows, Source, literal, numbered, store
+from gini_frame_cli.source import NotFoundError, Reading, Rows, Source, literal, numbered, store
 
 MAX_ROW_BYTES = 2_000_000
 _FOOTER_BYTES = 10_000
@@ -34,7 +34,9 @@ def read(path: Path, reading: Reading) -> Source:
     try:
         body = _copy_body(path, copy, reading)
         notes = body.cut_footer()
-        return Source(body.load(), is_text=True, delimiter=body.delimiter, notes=notes)
+        return Source(
+            body.load(), list(body.columns), is_text=True, delimiter=body.delimiter, notes=notes
+        )
     finally:
         copy.unlink(missing_ok=True)
 
@@ -51,7 +53,7 @@ def _copy_body(path: Path, copy: Path, reading: Reading) -> _Body:
             delimiter, header = _find_delimiter(top, reading)
             if not header.found and "\0" in "".join(top):
                 raise _not_text("".join(top).encode(), reading)
-            positions = [header.names.index(name) for name in reading.found_in(header.names)]
+            columns = header.positions(reading)
             target.writelines(_tidied(chain(top[header.end :], source), delimiter))
     except LookupError:
         raise InputError(
@@ -61,7 +63,7 @@ def _copy_body(path: Path, copy: Path, reading: Reading) -> _Body:
         raise _not_text(getattr(error, "object", b""), reading) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"'{path}' is damaged or is not gzip", "copy or pack it again") from None
-    return _Body(copy, reading, delimiter, header, positions)
+    return _Body(copy, reading, delimiter, header, columns)
 
 
 def _not_text(sample: bytes, reading: Reading) -> InputError:
@@ -82,7 +84,7 @@ def _find_delimiter(top: Sequence[str], reading: Reading) -> tuple[str, Header]:
 
     def header(delimiter: str) -> Header:
         rows = _parsed(_tidied(top, delimiter), delimiter)
-        return find_header(((rows.line_num, row) for row in rows), reading.wanted)
+        return find_header(((rows.line_num, row) for row in rows), reading.wanted.names)
 
     def rank(mark: str) -> tuple[int, bool, bool, int]:
         # Spaces come last, since they also pad cells.
@@ -92,8 +94,8 @@ def _find_delimiter(top: Sequence[str], reading: Reading) -> tuple[str, Header]:
     best = max(headers, key=rank)
     names = headers[best].names
     if len(names) == 1 and not headers[best].found and re.search(r"[^\w\0]", names[0]):
-        raise InputError(
-            f"'{reading.file}' has no column '{reading.wanted[0]}' in {names[0][:80]!r}",
+        raise NotFoundError(
+            f"'{reading.file}' has no column '{reading.wanted.names[0]}' in {names[0][:80]!r}",
             "check the names, or say what parts the columns with --delimiter",
         )
     return best, headers[best]
@@ -120,7 +122,7 @@ class _Body:
     reading: Reading
     delimiter: str
     header: Header
-    positions: Sequence[int]
+    columns: Mapping[str, int]
 
     @property
     def width(self) -> int:
@@ -143,7 +145,7 @@ class _Body:
         cells, mark = [f"column{index}" for index in range(self.width)], literal(self.delimiter)
         is_blank = " AND ".join(f"coalesce(trim({cell}, ' -'), '') = ''" for cell in cells)
         query = f"""
-            SELECT {numbered([cells[position] for position in self.positions])},
+            SELECT {numbered([cells[position] for position in self.columns.values()])},
                 contains(concat({", ".join(cells)}), chr(10)) AS spans_lines
             FROM read_csv(
                 {literal(glob.escape(str(self.path)))}, auto_detect = false, header = false,
@@ -201,7 +203,9 @@ class _Body:
         first, *others = rows
         if sum(len(row) == self.width for row in others) > 2:
             return True
-        return any(is_same_kind(first[at], row[at]) for row in others for at in self.positions)
+        return any(
+            is_same_kind(first[at], row[at]) for row in others for at in self.columns.values()
+        )
 
     def _fault(self, line: int, cause: str, remedy: str) -> InputError:
         return InputError(f"line {self.header.end + line} of '{self.reading.file}' {cause}", remedy)

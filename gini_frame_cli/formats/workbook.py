@@ -44,8 +44,9 @@ def read(path: Path, reading: Reading) -> Source:
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
 
-    header = find_header(_top(grid), reading.wanted)
-    positions = [header.names.index(name) for name in reading.found_in(header.names)]
+    header = find_header(_top(grid), reading.wanted.names)
+    columns = header.positions(reading)
+    positions = list(columns.values())
     last = [_texts(row) for row in grid[header.end :][-_FOOTER_ROWS:]]
     footer, notes = find_footer(last, len(header.names), reading.file)
     lines = range(header.end, len(grid) - footer)
@@ -69,6 +70,7 @@ def read(path: Path, reading: Reading) -> Source:
     table = pl.DataFrame(rows, schema, orient="row").to_arrow()
     return Source(
         store(reading.con, reading.con.from_arrow(table)),
+        list(columns),
         is_text=True,
         notes=notes,
         has_errors_as_blanks=not _IS_CURRENT,
@@ -76,7 +78,7 @@ def read(path: Path, reading: Reading) -> Source:
 
 
 def _choose_sheet(book: Any, path: Path, reading: Reading) -> Any:
-    """The sheet that the user names, or else the one that holds the wanted columns."""
+    """The sheet that the user names, or else the one that holds most of the wanted columns."""
 
     def load(name: str) -> Any:
         options = {"load_merged_cells": not _is_ods(path)} if _IS_CURRENT else {}
@@ -85,13 +87,12 @@ def _choose_sheet(book: Any, path: Path, reading: Reading) -> Any:
     names = [sheet.name for sheet in book.sheets_metadata if "WorkSheet" in str(sheet.typ)]
     if reading.table or len(names) == 1:
         return load(reading.choose_table(names))
-    holding = {}
-    for sheet in map(load, names):
+    sheets, found, wanted = {name: load(name) for name in names}, {}, reading.wanted
+    for name, sheet in sheets.items():
         top = _top(sheet.to_python(skip_empty_area=False, nrows=ROWS_ABOVE_HEADER))
-        if find_header(top, reading.wanted).found == len(reading.wanted):
-            holding[sheet.name] = sheet
-    name = reading.choose_table(list(holding) or names)
-    return holding[name]
+        found[name] = find_header(top, wanted.names).found
+    enough = max(*found.values(), len(wanted.required))
+    return sheets[reading.choose_table([name for name in names if found[name] == enough] or names)]
 
 
 def _top(grid: Sequence[Sequence[object]]) -> Iterator[tuple[int, list[str]]]:

@@ -1,0 +1,120 @@
+"""`psi`, `screen` and `bands` give what the library gives for the same rows."""
+
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+from command import save
+from polars.testing import assert_frame_equal
+
+import gini_frame as gf
+
+GRADES = "--grades=A,B,C,D,E,F,G"
+LAYOUT = {"time": "month", "every": "year", "window": 2, "by": "product", "totals": "rollup"}
+FLAGS = [f"--{name}={value}" for name, value in LAYOUT.items()]
+
+
+@pytest.fixture
+def samples(run, loans):
+    now, then = loans.gather_every(6), loans.gather_every(6, 1).drop("month", "opened")
+    now.write_csv("now.csv")
+    then.write_parquet("then.parquet")
+    return now, then
+
+
+@pytest.fixture
+def table(run):
+    def result(*arguments):
+        status, out, errors = run(*arguments, "-o", "out.parquet")
+        assert (status, errors) == (0, "")
+        return pl.read_parquet("out.parquet"), out
+
+    return result
+
+
+def test_psi_of_numbers_and_text(table, samples):
+    options = ["--score=pd", "--score=region", "--baseline=then.parquet", "--bins=5", *FLAGS]
+    expected = gf.psi(samples[0], ["pd", "region"], baseline=samples[1], bins=5, **LAYOUT)
+    assert_frame_equal(table("psi", "now.csv", *options)[0], expected)
+
+
+def test_a_column_that_is_text_in_one_file_is_text_in_both(table):
+    Path("a.csv").write_text("s\n1\n2\n3\n")
+    Path("b.csv").write_text("s\n1\n2\nX\n")
+    frames = {file: pl.read_csv(file, infer_schema=False) for file in ("a.csv", "b.csv")}
+    for now, then in (frames, reversed(frames)):
+        result, out = table("psi", now, "--score=s", f"--baseline={then}")
+        assert_frame_equal(result, gf.psi(frames[now], "s", baseline=frames[then]))
+        assert "read as text, since it holds 'X'" in out
+
+
+def test_screen_takes_every_other_column(table, samples):
+    now, then = samples
+    result, out = table("screen", "now.csv", "--label=bad", "--baseline=then.parquet", GRADES)
+    features = then.drop("bad").columns
+    assert_frame_equal(result, gf.screen(now, features, "bad", baseline=then))
+    assert "no column in 'then.parquet': opened, month." in out
+
+
+def test_screen_with_the_layout(table, samples):
+    options = ["--feature=points", "--weight=exposure", "--horizon=12", "--as-of=2025-12-31"]
+    more = {"weight": "exposure", "horizon": 12, "as_of": "2025-12-31"}
+    expected = gf.screen(samples[0], ["points"], "bad", **LAYOUT, **more)
+    assert_frame_equal(table("screen", "now.csv", "--label=bad", *FLAGS, *options)[0], expected)
+
+
+def test_features_as_people_write_them(table):
+    clean = {
+        "income": [900.0, 1200.5, None, 31000.0],
+        "rate": [0.05, 0.125, 0.2, None],
+        "zip": ["007", "7", "07", "7"],
+        "home": ["NONE", "NA", None, "NONE"],
+        "y": [0, 0, 1, 1],
+    }
+    written = {
+        "income": ["€ 900", "1.200,50", "n/a", "31.000"],
+        "rate": ["5%", "12,5%", "20%", "-1"],
+    }
+    result, _ = table("screen", save(**clean | written), "--label=y", "--missing=-1")
+    expected = gf.screen(pl.DataFrame(clean), list(clean)[:-1], "y")
+    assert_frame_equal(result.sort("feature"), expected.sort("feature"))
+
+
+def test_screen_passes_over_what_it_cannot_rank(table):
+    pl.DataFrame({"y": [0, 1], "x": [1, 2], "tags": [[1], [2]], "none": None}).write_parquet(
+        "in.pq"
+    )
+    result, out = table("screen", "in.pq", "--label=y")
+    assert (set(result["feature"]), "nothing to rank: tags" in out) == ({"x", "none"}, True)
+
+
+@pytest.mark.parametrize(
+    ("score", "flags", "options"),
+    [
+        (
+            "points",
+            ["--higher=safer", "--bins=4", *FLAGS],
+            {"higher": "safer", "bins": 4, **LAYOUT},
+        ),
+        ("pd", ["--edges=0.01, 5%,0.2"], {"edges": [0.01, 0.05, 0.2]}),
+        ("points", ["--edges=500,600"], {"edges": [500, 600]}),
+        ("grade", [GRADES, "--bins=none"], {"bins": None}),
+        ("grade", [GRADES, "--edges=C,F"], {"edges": ["C", "F"]}),
+        ("pd", ["--edges-from=then.parquet", "--by=month"], {"edges_from": 1, "by": "month"}),
+    ],
+)
+def test_bands(table, samples, score, flags, options):
+    if "edges_from" in options:
+        options = options | {"edges_from": samples[1]}
+    result, _ = table("bands", "now.csv", f"--score={score}", "--label=bad", *flags)
+    expected = gf.bands(samples[0], score, "bad", **options)
+    assert_frame_equal(result, expected, check_dtypes=score != "points")
+
+
+def test_a_table_as_a_page_and_a_sheet(run):
+    command = ["screen", save(**{"y": [0, 1], "=<b>": [1, 2]}), "--label=y", "-o"]
+    assert run(*command, "out.html")[0] == run(*command, "out.xlsx")[0] == 0
+    assert "<td>=&lt;b&gt;<td>0.000<td>1.000" in Path("out.html").read_text("utf-8")
+    cell = openpyxl.load_workbook("out.xlsx").active["A2"]
+    assert (cell.value, cell.data_type) == ("=<b>", "s")

@@ -1,0 +1,166 @@
+"""`report`'s lights, borrowers and baselines, and `check`'s claims, from files."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+from command import SMALL, save
+from polars.testing import assert_frame_equal
+
+import gini_frame as gf
+
+LOANS = ["in.parquet", "--score=pd", "--label=bad"]
+
+
+@pytest.fixture
+def few(run, loans):
+    rows = loans.gather_every(3)
+    rows.write_parquet("in.parquet")
+    return rows
+
+
+def test_every_option_reaches_the_library(run):
+    panel = gf.example_loans(6000, panel=True)
+    panel.write_csv("in.csv")
+    options = {
+        **{"cluster": "borrower", "higher": "safer", "time": "month", "every": "half"},
+        **{"challenger": "challenger", "challenger_higher": "riskier", "horizon": 12},
+        **{"as_of": "2025-12-31", "max_missing": 0.004, "min_gini": 0.6, "alert_level": None},
+    }
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    status, out, _ = run(
+        "report", "in.csv", "--score=points", "--label=bad", *flags, "-o", "o.parquet"
+    )
+    expected = gf.report(panel, "points", "bad", **options)
+    assert_frame_equal(pl.read_parquet("o.parquet"), expected)
+    assert {"immature", "incomplete"} <= set(expected["status"])
+    assert (status, "difference_p_value" in out, "unscored" in out) == (1, True, True)
+
+
+@pytest.mark.parametrize(("every", "rows"), [("day", 3), ("week", 2), ("quarter", 1)])
+def test_every_period(report, every, rows):
+    file = save(s=1, y=1, t=["2024-01-06", "2024-01-07", "2024-01-08"])
+    assert report(file, "--time=t", f"--every={every}")[0].height == rows
+
+
+def test_a_quarter_is_mature_only_once_its_last_month_is(report):
+    file = save(s=[1, 2] * 2, y=[0, 1] * 2, t=["2024-Q3"] * 2 + ["2024-Q4"] * 2)
+    result, _ = report(file, "--time=t", "--horizon=12", "--as-of=2025-10-31")
+    assert result["status"].to_list() == ["thin", "immature"]
+
+
+def test_lights_have_reasons_and_only_red_sets_the_status(run):
+    ranks = {"fine": 100, "noisy": 25, "new": 100, "few": 2, "dead": 0}
+    rows = pl.concat(
+        pl.DataFrame(
+            {"k": k, "s": [*range(50), *range(up, up + 50)], "y": [0] * 50 + [1] * 50}
+        ).gather_every(25 if k == "few" else 1)
+        for k, up in ranks.items()
+    )
+    rows.write_csv("in.csv")
+    rows.filter(pl.col("k") != "dead").write_csv("alive.csv")
+    Path("dev.csv").write_text("k,gini\nfine,0.8\nnoisy,0.8\nfew,0.1\ndead,0.8\n")
+    options = [*SMALL, "--by=k", "--baseline=dev.csv", "--max-relative-drop=0.05"]
+    status, out, _ = run("report", "in.csv", *options)
+    assert out.splitlines()[-3:] == [
+        "AMBER noisy: Gini fell from 0.800 to 0.750, by more than 5%, but within noise.",
+        "RED dead: Gini fell from 0.800 to 0.000, by more than 5%, beyond noise.",
+        "Lights: 1 red, 1 amber, 1 green, 2 not judged (1 no baseline, 1 thin).",
+    ]
+    assert (status, run("report", "alive.csv", *options)[0]) == (1, 0)
+    assert run("report", "alive.csv", *options, "--alert-level=none")[0] == 1
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        ["--min-gini=0.3"],
+        ["--baseline=0.5", "--max-relative-drop=0.5"],
+        ["--baseline=in.parquet", "--max-relative-drop=0.5"],
+    ],
+)
+def test_a_forgotten_direction_is_an_error(run, refused, few, limit):
+    command = ["report", "in.parquet", "--score=points", "--label=bad", *limit]
+    refused(*command, says="--higher safer")
+    assert run(*command, "--higher=safer")[0] == 0
+
+
+def test_a_score_that_has_turned_round_is_red(run, few):
+    few.with_columns(-pl.col("pd")).write_parquet("now.parquet")
+    command = ["report", "now.parquet", *LOANS[1:], "--min-gini=0.3"]
+    assert run(*command, "--higher=riskier")[0] == run(*command, "--baseline=in.parquet")[0] == 1
+
+
+@pytest.mark.parametrize("file", ["in.csv", "in.parquet"])
+def test_borrowers_keep_their_identity(report, file):
+    ids = ["7", "007", "07", "-999", str(10**24), str(10**24 + 1), "7", "007", "", " ", "NULL"]
+    rows = pl.DataFrame({"s": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5], "y": [0, 1] * 5 + [0], "id": ids})
+    getattr(rows, f"write_{file[3:]}")(file)
+    known = rows.with_columns(pl.when(pl.int_range(11) < 8).then("id"))
+    result, _ = report(file, "--cluster=id", "--missing=-999")
+    assert_frame_equal(result, gf.report(known, "s", "y", cluster="id"))
+    assert result["missing"].item() == 3
+
+
+def test_rounded_ids_are_refused(refused):
+    refused("report", save(s=1, y=1, id="1.23457E+15"), *SMALL, "--cluster=id", says="rounded")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_an_earlier_report_is_a_baseline(run, few, suffix):
+    names = {"North": "All", "South": "=Île", "East": "007", "West": None}
+    rows = few.select(
+        "pd",
+        "challenger",
+        "bad",
+        "month",
+        pl.col("region").replace(names),
+        is_card=pl.col("product") == "card",
+    )
+    Path("in.csv").write_text(rows.write_csv(separator=";", decimal_comma=True), "cp1252")
+    command = ["report", "in.csv", *LOANS[1:], "--score=challenger", "--by=region", "--by=is_card"]
+    command += ["--totals=cube", "--encoding=cp1252", "--decimal=,", "--missing=0", "--min-gini=0"]
+    assert run(*command, "-o", f"then{suffix}")[0] == 0
+    assert run(*command, f"--baseline=then{suffix}", "-o", "now.parquet")[::2] == (0, "")
+    assert pl.read_parquet("now.parquet")["change"].to_list() == pytest.approx([0] * 30, abs=1e-12)
+
+
+def test_a_baseline_typed_by_hand(run, refused, few):
+    Path("dev.csv").write_text("Development 2022\n\nProduct;AUC\ncard ;75,5%\nauto;80%\nAll;70%\n")
+    command = ["report", *LOANS, "--baseline=dev.csv"]
+    run(*command, "--by=product", "--totals=rollup", "-o", "out.parquet")
+    found = pl.read_parquet("out.parquet")["baseline_gini"].to_list()
+    assert found == pytest.approx([0.6, 0.51, None, None, 0.4])
+    refused(*command, "--by=region", says="no column 'region'")
+    few.drop("bad").write_csv("dev.csv")
+    refused(*command, says="no column 'bad'")
+
+
+@pytest.mark.parametrize(
+    ("claims", "verdicts"),
+    [
+        ("gini\n0.33", [True]),
+        ("gini\n0.330", [False]),
+        ("gini\n33.0%", [False]),
+        ("gini\n33.3%", [True]),
+        ("Gini;AUC\n0,33;0,670", [True, False]),
+        ("auc,gini\n0.67,0.3300", [False, True]),
+    ],
+)
+def test_claims_are_held_to_their_printed_decimals(run, claims, verdicts):
+    Path("claims.csv").write_text(claims)
+    command = ["check", save(s=[1, 2, 3, 4], y=[0, 0, 1, 0]), *SMALL, "--claimed=claims.csv"]
+    status, out, _ = run(*command, "-o", "out.parquet")
+    assert (status, pl.read_parquet("out.parquet")["ok"].to_list()) == (1 - all(verdicts), verdicts)
+    assert re.search(r"concordant +discordant +tied \|\n.*\n.* 2 +1 +0 \|", out)
+    assert run(*command, "--tolerance=0.01")[0] == 0
+
+
+def test_check_by_period(run, few):
+    status, out, _ = run("check", *LOANS, "--time=opened", "--every=year")
+    assert (status, out.splitlines()[-1]) == (0, "15 of 15 figures match the reference.")
+    claims = gf.report(few, "pd", "bad", time="opened", every="quarter").drop_nulls("gini")
+    quarter = pl.format("{} Q{}", pl.col("opened").dt.year(), pl.col("opened").dt.quarter())
+    claims.select(opened=quarter, gini="gini").write_csv("claims.csv", float_precision=3)
+    assert run("check", *LOANS, "--time=opened", "--claimed=claims.csv")[0] == 0
