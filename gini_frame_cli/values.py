@@ -104,7 +104,8 @@ def feature(
         with suppress(InputError):
             return dates(cells, date_format)[0]
     is_code = rf"regexp_full_match({cells.trimmed}, '0\d+')"
-    if seen.example(f"{is_code} OR NOT {_is_any_number(cells)}"):
+    has_only_words = not seen.example("true") and len(seen.rows) > 1  # Such as None and NA.
+    if has_only_words or seen.example(f"{is_code} OR NOT {_is_any_number(cells)}"):
         return None
     return numbers([cells], decimal, delimiter)[0]
 

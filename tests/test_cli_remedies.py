@@ -23,7 +23,7 @@ FILES = {
     "renamed.csv": "s,y,gini_key\n1,1,a\n",
 }
 CUBE = " ".join(f"--by=k{n}" for n in range(7))
-# The command, its options as refused, what it says, and the options once that is done. + keeps them.
+# The command, its options as refused, what it says, and the options then. + keeps the first.
 CASES = [
     ("report", "--weight=w", "name it with --missing", "+ --missing=-1"),
     ("report", "--frequency=half", "pass amounts as --weight", "--weight=half"),
