@@ -77,3 +77,5 @@ def setup(app):
     app.connect("autodoc-process-docstring", keep_bars)
     app.connect("source-read", complete)
     app.connect("autodoc-skip-member", skip_repeats)
+    # What `complete` adds can change while these two files do not.
+    app.connect("env-get-outdated", lambda *_: [root_doc, "docs/api"])
