@@ -5,12 +5,10 @@ from importlib import import_module
 from importlib.metadata import version
 
 SUITES = {
-    "peers": "AUC beside every alternative",
+    "peers": "report, the expression and the macros beside every alternative",
     "memory": "peak memory of the same",
-    "statistics": "each statistic beside auc",
-    "tables": "report, the full pack and the command",
-    "wide": "auc on inputs of other shapes and types",
-    "everything": "every function through every interface, on those inputs",
+    "tables": "each table function beside report",
+    "wide": "every function through every interface, on inputs of other shapes",
     "scale": "100M rows: growth, exactness and a 1 GB limit",
     "spark": "report beside MLlib, with task metrics",
     "verdicts": "coverage, test sizes and false red lights, on seeded draws",

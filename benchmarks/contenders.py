@@ -10,7 +10,6 @@ import polars as pl
 import polars_ds
 import scors
 from chdb.session import Session
-from sklearn.metrics import roc_auc_score
 
 import gini_frame as gf
 from benchmarks.harness import Contender
@@ -42,7 +41,7 @@ def rank_recipe() -> pl.Expr:
 
 
 def in_polars(frame: pl.DataFrame) -> dict[str, Contender]:
-    is_whole = frame["g"].max() == 0
+    is_whole = frame["g"].n_unique() == 1
 
     def run(auc: pl.Expr) -> pl.DataFrame:
         return frame.select(auc=auc) if is_whole else frame.group_by("g").agg(auc=auc)
@@ -72,13 +71,6 @@ def in_duckdb(con: duckdb.DuckDBPyConnection) -> dict[str, Contender]:
     }
     return {
         name: lambda query=query: con.execute(query).fetchall() for name, query in queries.items()
-    }
-
-
-def in_pandas(frame: pl.DataFrame) -> dict[str, Contender]:
-    groups = frame.to_pandas().groupby("g")
-    return {
-        "scikit-learn": lambda: [(g, roc_auc_score(rows["y"], rows["s"])) for g, rows in groups]
     }
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
+import gini_frame as gf
 from benchmarks import contenders
 from benchmarks.harness import WORKLOADS, database, header, loans, row
 
-POLARS = [".gini.auc", "polars-ds", "polarbearings", "rank()"]
+POLARS = ["report", ".gini.auc", "polars-ds", "polarbearings", "rank()"]
 DUCKDB = ["gini_by", "gini_auc", "mid-rank"]
 
 
@@ -21,6 +22,7 @@ def resident_mb(field: str) -> float:
 def peak(path: Path, name: str) -> float:
     frame = pl.read_ipc(path.read_bytes())
     field = contenders.in_polars(frame) if name in POLARS else contenders.in_duckdb(database(frame))
+    field["report"] = lambda: gf.report(frame, "s", "y", by="g")
     Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
     before = resident_mb("VmRSS")
     field[name]()

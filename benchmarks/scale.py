@@ -1,6 +1,7 @@
 """100 million rows: growth from ten million, exact pair counts, and a memory limit of 1 GB."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -18,11 +19,10 @@ def growth(folder: Path) -> None:
     for rows in (ROWS // 10, ROWS):
         frame = loans(rows)
         frame.write_parquet(folder / "loans.parquet")
-        times.append(race({".gini.auc": contenders.in_polars(frame)[".gini.auc"]}, rounds=2))
-        with database(frame) as con:
-            del frame
-            macros = contenders.in_duckdb(con)
-            times[-1] |= race({name: macros[name] for name in ("gini_by", "gini_auc")}, rounds=2)
+        report = partial(gf.report, frame, "s", "y", by="g")
+        times.append(
+            race({"report": report, ".gini.auc": contenders.in_polars(frame)[".gini.auc"]})
+        )
     header("ms", "10M rows", "100M rows", "growth")
     for name, small in times[0].items():
         row([name, small, times[1][name], ratio(times[1][name], small)])
@@ -49,6 +49,7 @@ def exactness() -> None:
     frame = pl.select(s=(shuffled // 2).cast(pl.Float64), y=shuffled % 2 == 1)
     expected = {"concordant": k * (k - 1) // 2, "discordant": k * (k - 1) // 2, "tied": k}
     assert frame.select(gf.pairs("s", "y")).item() == expected
+    assert gf.report(frame, "s", "y")["u"].item() == k * k / 2
     with database(frame) as con:
         del frame
         assert con.execute("SELECT u FROM gini_by('t', s, y)").fetchall() == [(k * k / 2,)]
@@ -63,7 +64,7 @@ def exactness() -> None:
         below = 10 * m * (m - 1) // 2
         expected = {"concordant": below, "discordant": m * k - below - m, "tied": m}
         assert con.execute("SELECT gini_pairs(s, y) FROM t").fetchall() == [(expected,)]
-    print("Pair counts equal their closed forms in Polars, gini_by and gini_pairs.")
+    print("Pair counts equal their closed forms in Polars, report, gini_by and gini_pairs.")
 
 
 def main() -> None:

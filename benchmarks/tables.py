@@ -1,110 +1,94 @@
-"""The table functions and the command, beside what they stand on or replace."""
+"""Each table function on monthly, as a multiple of `report` on the same engine."""
 
+import os
 import subprocess
 import sys
-import tempfile
 from functools import partial
-from itertools import combinations
-from pathlib import Path
+from typing import Any
 
-import duckdb
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import gini_frame as gf
-from benchmarks.harness import WORKLOADS, database, header, loans, race, ratio, row, uniform
+from benchmarks.harness import Contender, database, header, loans, race, ratio, row, uniform
+from benchmarks.inputs import MONTH, with_other_columns
 
-KEYS = ["month", "product", "region"]
+
+def functions(table: Any, baseline: Any) -> dict[str, Contender]:
+    def call(function: Any, **options: Any) -> Contender:
+        return partial(function, table, "s", "y", **{"by": "g", **options})
+
+    return {
+        "report": call(gf.report),
+        "weight": call(gf.report, weight="w"),
+        "cluster": call(gf.report, cluster="borrower"),
+        "challenger": call(gf.report, challenger="o"),
+        "curve": call(gf.curve),
+        "bands": call(gf.bands),
+        "decompose": call(gf.decompose, segment="region"),
+        "psi": partial(gf.psi, table, "s", by="g", baseline=baseline),
+    }
 
 
-def beside_their_engines(workload: str) -> None:
-    frame = loans(**WORKLOADS[workload])
+def multiples(frame: pl.DataFrame) -> None:
+    monthly = partial(gf.report, frame, "s", "y", time="month")
+    field = functions(frame, frame.head(frame.height // 10)) | {
+        "a cube of two keys": partial(monthly, by=["region", "product"], totals="cube"),
+        "window=12": partial(monthly, window=12),
+    }
+    in_memory = race(field)
+    features = {f"x{n}": uniform(frame.height, 10 + n) + pl.col("y") * n / 200 for n in range(50)}
+    wide = frame.select("g", "y", **features)
+    in_memory |= race({"screen of fifty": partial(gf.screen, wide, list(features), "y", by="g")}, 1)
+    del wide
     with database(frame) as con:
-        pairs = {
-            "Polars, against `summary`": (
-                frame,
-                lambda: frame.group_by("g").agg(gf.summary("s", "y")),
-            ),
-            "DuckDB, against `gini_by`": (
-                con.table("t"),
-                lambda: con.execute("FROM gini_by('t', s, y, ['g'])").fetchall(),
-            ),
-        }
-        for name, (table, base) in pairs.items():
-            ours, theirs = race(
-                {"report": partial(gf.report, table, "s", "y", by="g"), "base": base}
-            ).values()
-            row([f"{workload}: `report` on {name}", ours, theirs, ratio(ours, theirs)])
+        con.execute(f"CREATE TABLE baseline AS FROM t LIMIT {frame.height // 10}")
+        field = functions(con.table("t"), con.table("baseline"))
+        field["report"]()  # Installs its macros.
+        in_duckdb = race(field, rounds=1)
+    header("", "in memory, ms", "times `report`", "DuckDB, ms", "times `report`")
+    for name, ms in in_memory.items():
+        other = in_duckdb.get(name)
+        row(
+            [
+                name,
+                ms,
+                ratio(ms, in_memory["report"]),
+                other,
+                other and ratio(other, in_duckdb["report"]),
+            ]
+        )
 
 
-def full_pack() -> None:
-    frame = loans()
-
-    def pick(seed: int, *values: str) -> pl.Series:
-        return pl.Series(values).gather((uniform(frame.height, seed) * len(values)).cast(pl.UInt32))
-
-    frame = frame.select(
-        "s",
-        "y",
-        month=pl.date(2023 + pl.col("g") // 12, pl.col("g") % 12 + 1, 1),
-        product=pick(1, "card", "personal", "auto", "mortgage"),
-        region=pick(2, "North", "South", "East", "West", "Central"),
+def libraries() -> None:
+    """It runs in a process of its own, since Polars fixes its threads when it starts."""
+    plain = loans()
+    awkward = plain.with_columns(
+        g=pl.format("a rather long product name {}", "g"),
+        s=pl.when(uniform(plain.height) > 0.05).then("s"),
     )
-    table = frame.to_pandas()
-
-    def loop() -> list[float]:
-        groupings = [list(keys) for size in (1, 2, 3) for keys in combinations(KEYS, size)]
-        parts = (rows for keys in groupings for _, rows in table.groupby(keys)[["s", "y"]])
-        return sorted(roc_auc_score(rows["y"], rows["s"]) for rows in (table, *parts))
-
-    pack = partial(gf.report, frame, "s", "y", by=KEYS, totals="cube")
-    expected: list[float] = []
-    theirs = race({"loop": lambda: expected.extend(loop())}, rounds=1)["loop"]
-    ours = race({"pack": pack})["pack"]
-    assert (pack()["auc"].sort() - pl.Series(expected)).abs().max() < 1e-9
-    row(["the cube, against the scikit-learn loop", ours, theirs, ratio(ours, theirs)])
+    for name, frame in {"monthly": plain, "text keys, 5% nulls": awkward}.items():
+        tables = {"Polars": frame, "pandas": frame.to_pandas(), "Arrow": frame.to_arrow()}
+        times = race({k: partial(gf.report, t, "s", "y", by="g") for k, t in tables.items()})
+        row([name, pl.thread_pool_size(), *times.values()])
 
 
-def command() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        loans().write_parquet(path := Path(folder) / "loans.parquet")
-        line = [
-            sys.executable,
-            "-m",
-            "gini_frame_cli",
-            "report",
-            path,
-            "--score=s",
-            "--label=y",
-            "--by=g",
-        ]
-        field = {
-            "command": partial(subprocess.run, line, check=True, capture_output=True),
-            "report": lambda: gf.report(duckdb.read_parquet(str(path)), "s", "y", by="g"),
-        }
-        ours, theirs = race(field).values()
-        row(["the command on Parquet, against `report`", ours, theirs, f"+{ours - theirs:.0f} ms"])
-
-
-def the_other_functions(workload: str) -> None:
-    frame = loans(**WORKLOADS[workload])
-    with database(frame) as con:
-        for engine, table in {"Polars": frame, "DuckDB": con.table("t")}.items():
-            field = {
-                "curve": partial(gf.curve, table, "s", "y", by="g"),
-                "bands": partial(gf.bands, table, "s", "y", by="g"),
-                "decompose": partial(gf.decompose, table, "s", "y", segment="g"),
-            }
-            row([f"{engine}, {workload}", *race(field, rounds=1).values()])
+def arrays() -> None:
+    header("ms", "auc_score", "roc_auc_score", "lead")
+    for rows, rounds in ((1000, 50), (10_000_000, 2)):
+        pair = [loans(rows)[name].to_numpy() for name in "ys"]
+        field = {f.__name__: partial(f, *pair) for f in (gf.metrics.auc_score, roc_auc_score)}
+        ours, theirs = race(field, rounds).values()
+        row([f"{rows:,} rows", ours, theirs, ratio(theirs, ours)])
 
 
 def main() -> None:
-    header("ms", "ours", "base", "time")
-    for workload in ("monthly", "points"):
-        beside_their_engines(workload)
-    full_pack()
-    command()
+    multiples(with_other_columns(loans()).with_columns(month=MONTH))
     print()
-    header("ms", "curve", "bands", "decompose")
-    for workload in ("monthly", "points"):
-        the_other_functions(workload)
+    header("`report`, ms", "threads", "Polars", "pandas", "Arrow")
+    for threads in ("2", "1"):
+        code = "from benchmarks.tables import libraries; libraries()"
+        environment = {**os.environ, "POLARS_MAX_THREADS": threads}
+        subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    print()
+    arrays()

@@ -1,90 +1,79 @@
-"""AUC through each interface on other inputs, beside the hand-written recipes."""
+"""Every function through every interface, on inputs of every shape: the median, and the worst."""
 
+import subprocess
+import sys
 import tempfile
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from statistics import median
 
+import duckdb
 import polars as pl
 
 import gini_frame as gf
-from benchmarks import contenders
-from benchmarks.harness import MILLION, database, header, loans, race, row, uniform
-from benchmarks.inputs import inputs
+from benchmarks.harness import MILLION, Contender, database, header, race, row
+from benchmarks.inputs import SHAPES, with_other_columns
+from benchmarks.tables import functions
 
-ROWS = 4 * MILLION
+INTERFACES = ["in memory", "DuckDB relation", "expression", "macro", "command"]
+STATISTICS = {"auc": (), "summary": (), "drop_test": (0.5,), "compare": ("o",)}
+TABLE_MACROS = {
+    "report": "gini_by('t', s, y, ['g'])",
+    "curve": "gini_curve('t', s, y, ['g'])",
+    "bands": "gini_bands('t', s, y, ['g'])",
+    "psi": "gini_psi('t', s, 't', ['g'])",
+    "cluster": "gini_clustered('t', s, y, borrower, ['g'])",
+}
 
 
-def each_interface(name: str, frame: pl.DataFrame) -> None:
-    auc = gf.auc("s", "y").alias("auc")
-    with database(frame) as con:
-        agreeing = {
-            "agg": lambda: frame.group_by("g").agg(auc),
-            "rank()": lambda: frame.drop_nulls("s").group_by("g").agg(auc=contenders.rank_recipe()),
-            "report": partial(gf.report, frame, "s", "y", by="g"),
-            **contenders.in_duckdb(con),
+def field_of(
+    frame: pl.DataFrame, con: duckdb.DuckDBPyConnection, path: Path
+) -> dict[tuple[str, str], Contender]:
+    """Contenders by function and interface."""
+
+    def query(sql: str) -> object:
+        return con.sql(sql).to_arrow_table()
+
+    field: dict[tuple[str, str], Contender] = {}
+    for interface, table in zip(INTERFACES, (frame, con.table("t")), strict=False):
+        calls = functions(table, table) | {
+            "explain": partial(gf.explain, table, table, "s", "y", segment="region"),
+            "screen": partial(gf.screen, table, ["s", "o"], "y", by="g"),
+            "somers": partial(gf.somers, table, "s", "loss", by="g"),
         }
-        others = {
-            "over": partial(frame.select, auc.over("g")),
-            "select": partial(frame.select, auc),
-        }
-        rounds = 1 if name == "4 rows a group" else 2
-        row([name, *race(agreeing, rounds, agree=True).values(), *race(others, rounds).values()])
-
-
-def several_at_once() -> None:
-    frame = loans(ROWS)
-    scores = {f"s{number}": uniform(MILLION, number) for number in range(50)}
-    fifty = loans(MILLION).with_columns(**scores).group_by("g")
-    with database(frame) as con, tempfile.TemporaryDirectory() as folder:
-        frame.write_parquet(path := Path(folder) / "loans.parquet")
-
-        def macros(*names: str) -> object:
-            return con.execute(
-                f"SELECT {', '.join(f'{n}(s, y)' for n in names)} FROM t GROUP BY g"
-            ).fetchall()
-
-        three = {name: getattr(gf, name)("s", "y") for name in ("auc", "gini", "ks")}
-        pairs = {
-            "AUC, Gini and KS in one `agg`, against AUC": (
-                lambda: frame.lazy().group_by("g").agg(**three).collect(),
-                lambda: frame.lazy().group_by("g").agg(three["auc"]).collect(),
-            ),
-            "the same as macros": (
-                partial(macros, "gini_auc", "gini", "gini_ks"),
-                partial(macros, "gini_auc"),
-            ),
-            "fifty scores of 1M rows, against one": (
-                lambda: fifty.agg(gf.auc(pl.col(list(scores)), "y")),
-                lambda: fifty.agg(gf.auc("s0", "y")),
-            ),
-            "a Parquet scan, against memory": (
-                lambda: pl.scan_parquet(path).group_by("g").agg(three["auc"]).collect(),
-                lambda: frame.group_by("g").agg(three["auc"]),
-            ),
-            "the same with `gini_by`": (
-                lambda: con.execute(f"FROM gini_by('{path}', s, y, ['g'])").fetchall(),
-                contenders.in_duckdb(con)["gini_by"],
-            ),
-        }
-        for name, (this, base) in pairs.items():
-            row([name, *race({"this": this, "base": base}, rounds=2).values()])
+        calls["decompose"] = partial(gf.decompose, table, "s", "y", segment="region")
+        field |= {(name, interface): call for name, call in calls.items()}
+    field |= {(name, "macro"): partial(query, f"FROM {sql}") for name, sql in TABLE_MACROS.items()}
+    for name, rest in STATISTICS.items():
+        call = f"gini_{name}({', '.join(map(str, ['s', 'y', *rest]))})"
+        field[name, "expression"] = partial(
+            frame.group_by("g").agg, getattr(gf, name)("s", "y", *rest)
+        )
+        field[name, "macro"] = partial(query, f"SELECT {call} FROM t GROUP BY g")
+    field["auc", "in memory"] = partial(gf.metrics.auc_score, frame["y"], frame["s"])
+    frame.with_columns(pl.selectors.enum().to_physical()).write_parquet(path)
+    command = [sys.executable, "-m", "gini_frame_cli", "report", path, "--score=s", "--label=y"]
+    command += ["--by=g", f"--output={path.with_stem('report')}"]
+    field["report", "command"] = partial(subprocess.run, command, check=True, capture_output=True)
+    return field
 
 
 def main() -> None:
-    header(
-        "ms",
-        "agg",
-        "rank()",
-        "report",
-        "gini_by",
-        "gini_auc",
-        "mid-rank",
-        "tally",
-        "over",
-        "select",
-    )
-    for name, frame in inputs(ROWS):
-        each_interface(name, frame)
-    print()
-    header("ms", "this", "base")
-    several_at_once()
+    times: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    for shape, make in SHAPES.items():
+        frame = with_other_columns(make(MILLION))
+        with database(frame) as con, tempfile.TemporaryDirectory() as folder:
+            for key, ms in race(field_of(frame, con, Path(folder) / "loans.parquet"), 1).items():
+                times[key][shape] = ms
+
+    def cell(by_shape: dict[str, float] | None) -> str | None:
+        if not by_shape:
+            return None
+        worst = max(by_shape, key=by_shape.__getitem__)
+        small, typical = by_shape["1,000 rows"], median(by_shape.values())
+        return f"{small:,.0f}; {typical:,.0f}; {by_shape[worst]:,.0f} ({worst})"
+
+    header("ms: 1,000 rows; median; worst", *INTERFACES)
+    for name in dict.fromkeys(name for name, _ in times):
+        row([name, *(cell(times.get((name, interface))) for interface in INTERFACES)])
