@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import gini_frame as gf
 from gini_frame import macros
 from gini_frame._core import formulas
-from gini_frame._engines import query
+from gini_frame._engines.query import cases
 
 
 def test_every_engine_and_segment_gets_a_row(as_table, loans):
@@ -39,7 +39,7 @@ def test_the_table_functions_own_engines_can_fail(loans, to_parquet, monkeypatch
         return gf.check(table, "pd", "bad").filter(~pl.col("ok"))["engine"].to_list()
 
     table = ibis.duckdb.connect().read_parquet(to_parquet(loans))
-    monkeypatch.setattr(query, "_above", lambda name: query.col(name) * 0)
+    monkeypatch.setattr(cases, "_above", lambda name: cases.col(name) * 0)
     assert failing(table) == ["ibis"]
     monkeypatch.setattr(formulas, "pair_counts", lambda m, a, u: dict.fromkeys(formulas.PAIRS, m))
     assert "memory" in failing(loans)

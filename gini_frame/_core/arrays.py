@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,17 @@ Result = TypeVar("Result")
 CHUNK = 1 << 16
 """Rows whose temporary arrays stay in a core's cache."""
 LONG_SORT = 1 << 22
+
+
+class lazy(Generic[Result]):
+    """`cached_property` without its lock, which before Python 3.12 makes all threads take turns."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type) -> Result:
+        value = vars(instance)[self.compute.__name__] = self.compute(instance)
+        return value
 
 
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:

@@ -21,9 +21,9 @@ class InputError(ValueError):
     did you mean 'bad'?
     """
 
-    def __init__(self, cause: str, remedy: str = "") -> None:
+    def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
         self.cause, self.remedy = cause, remedy
 
     def __str__(self) -> str:
-        return "; ".join(filter(None, self.args))
+        return f"{self.cause}; {self.remedy}"

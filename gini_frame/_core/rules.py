@@ -44,7 +44,7 @@ VALUE_RULES: dict[Role, ValueRule] = {
         "0 or from 1e-100 to 1e100",
     ),
     "frequency": ValueRule(
-        lambda count: (count < 0) | (count > MAX_CASES) | (count != count.floor()),
+        lambda count: count != count.clip(0, MAX_CASES).floor(),
         "a whole number from 0 to 9e15",
         "pass amounts as weight",
     ),

@@ -58,7 +58,10 @@ def expand(data: Any, selector: pl.Expr) -> list[str]:
     else:
         types = nw.from_native(data).collect_schema()
         schema = nw.Schema({str(name): dtype for name, dtype in types.items()}).to_polars()
-    return pl.LazyFrame(schema=schema).select(selector).collect_schema().names()
+    try:
+        return pl.LazyFrame(schema=schema).select(selector).collect_schema().names()
+    except pl.exceptions.ColumnNotFoundError:
+        raise InputError(f"the table lacks a column of {selector}", "check the names") from None
 
 
 def open_source(
@@ -71,13 +74,13 @@ def open_source(
     passes: int = 1,
 ) -> Source:
     """`table` names it in errors, and `passes` is how often its rows will be pooled anew."""
-    library, available = library_of(data), column_names(data)
+    library = library_of(data)
     distinct: list[Column] = []
     for column in columns:
         if not any(is_same(column, known) for known in distinct):
             distinct.append(column)
     selection = Selection(library, keys, {f"input_{i}": c for i, c in enumerate(distinct)}, periods)
-    names = _names_in_use([*distinct, *keys.values()], available, library, table)
+    names = _names_in_use(data, [*distinct, *keys.values()], table)
     source: Source
     if library in _IN_MEMORY:
         source = MemorySource(converting.select(data, selection, names), selection)
@@ -109,10 +112,8 @@ def open_arrays(**arrays: object) -> Source:
     return MemorySource(pl.DataFrame(columns), Selection("arrays", {}, names, None))
 
 
-def _names_in_use(
-    columns: Iterable[Column], available: list[str], library: Library, table: str
-) -> list[str]:
-    names = []
+def _names_in_use(data: Data, columns: Iterable[Column], table: str) -> list[str]:
+    library, available, names = library_of(data), column_names(data), []
     for column in columns:
         if isinstance(column, str):
             names.append(column)
@@ -120,12 +121,14 @@ def _names_in_use(
             raise InputError(
                 f"a Polars expression cannot run on {library}", "add it as a column there"
             )
-        elif column.meta.has_multiple_outputs():
+        elif not column.meta.has_multiple_outputs():
+            names += column.meta.root_names()
+        elif len(expand(data, column)) == 1:
+            names += available  # A selector goes by all the columns.
+        else:
             raise InputError(
                 f"{column} stands for several columns", "give a list of them, or just one"
             )
-        else:
-            names += column.meta.root_names()
     times = Counter(available)
     for name in names:
         require_column(name, available, table)

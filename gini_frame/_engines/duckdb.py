@@ -20,10 +20,12 @@ from gini_frame._core.inputs import AMOUNT_ROLES, Inputs, Role
 from gini_frame._core.names import quote
 from gini_frame._engines.base import PERIOD, Cases, Pooling, Selection, Slices, Source
 from gini_frame._engines.memory import MemorySource
-from gini_frame._engines.query import WHOLE, QueryCases, QuerySource, rung_of
-from gini_frame._engines.running import Frame, Order, col
+from gini_frame._engines.query.cases import QueryCases, rung_of
+from gini_frame._engines.query.running import Frame, Order, col
+from gini_frame._engines.query.source import WHOLE, QuerySource
 
 _VIEW = "_gini_frame_input"
+_UNSTEADY = "the source gave other rows on a second read"
 _MANY_PASSES, _FEW_ROWS = 24, 1_000_000
 
 
@@ -86,7 +88,9 @@ class DuckDBCases(QueryCases):
             try:
                 found = self.source.with_own_keys(_to_polars(relation.query(_VIEW, query)))
             except duckdb.InvalidInputException as error:
-                raise InputError(*str(error).partition(": ")[2].split("; ", 1)) from None
+                if _UNSTEADY not in str(error):
+                    raise
+                raise InputError(_UNSTEADY, "store it in a table first") from None
         found = found.select(*pooling.keys, pl.col(*formulas.SUMS, "missing").cast(pl.Float64))
         if not found["missing"].sum():
             return found.with_columns(unscored=0.0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from math import isfinite
 from typing import Any
 
@@ -11,10 +12,12 @@ import numpy as np
 import polars as pl
 
 from gini_frame._core.errors import InputError
+from gini_frame._core.inputs import Inputs, Role
 from gini_frame._core.names import quote
-from gini_frame._engines.base import PERIOD, Selection
-from gini_frame._engines.query import QuerySource
-from gini_frame._engines.running import Frame
+from gini_frame._engines.base import PERIOD, Cases, Selection
+from gini_frame._engines.query.cases import QueryCases
+from gini_frame._engines.query.running import Frame
+from gini_frame._engines.query.source import QuerySource
 from gini_frame.extras import require
 
 ROWS_PER_RANGE = 100_000
@@ -52,6 +55,9 @@ class WarehouseSource(QuerySource):
         if alias not in self._edges:
             self._edges[alias] = self._quantiles(alias) if self.schema[alias].is_numeric() else []
         return self._edges[alias]
+
+    def _cases(self, inputs: Inputs, aliases: Mapping[Role, str]) -> Cases:
+        return QueryCases(self, inputs, aliases)
 
     @abstractmethod
     def sample(self, table: Any, share: float) -> Any: ...

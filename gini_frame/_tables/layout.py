@@ -214,8 +214,10 @@ def listed(
     given = [] if columns is None else columns if isinstance(columns, list | tuple) else [columns]
     found: list[Column] = []
     for column in given:
-        if isinstance(column, pl.Expr) and column.meta.is_column_selection():
-            taken = [name for name in besides if isinstance(name, str) and is_several(column)]
+        if isinstance(column, pl.Expr) and column.meta.is_column():
+            found.append(column.meta.output_name())
+        elif isinstance(column, pl.Expr) and column.meta.is_column_selection():
+            taken = [name for name in besides if isinstance(name, str)]
             if not (names := [n for n in _engines.expand(data, column) if n not in taken]):
                 raise InputError(f"{option} picks no column with {column}", "name the columns")
             found += names

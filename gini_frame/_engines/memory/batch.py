@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from gini_frame._core import arrays, rules
-from gini_frame._core.arrays import Array
+from gini_frame._core.arrays import Array, lazy
 
 BATCH_ROWS = 1 << 16
 SORT_ALONE, SEARCH_ALONE = 200, 50
@@ -28,11 +27,11 @@ class Runs:
 
     starts: Array
 
-    @cached_property
+    @lazy
     def sizes(self) -> Array:
         return self.starts[1:] - self.starts[:-1]
 
-    @cached_property
+    @lazy
     def owner(self) -> Array:
         return self.spread(np.arange(len(self.sizes)))
 
@@ -85,7 +84,7 @@ class Side:
     def score(self) -> Array:
         return self.columns["score"]
 
-    @cached_property
+    @lazy
     def amounts(self) -> Mapping[str, Array | None]:
         """None where each row counts once."""
         return self.columns if "mass" in self.columns else rules.amounts(self.columns, None)
@@ -181,7 +180,7 @@ class Batch:
     positive: Side
     negative: Side
 
-    @cached_property
+    @lazy
     def steps(self) -> Steps:
         return Steps.of(self.positive, self.negative)
 

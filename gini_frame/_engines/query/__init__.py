@@ -1,0 +1,1 @@
+"""What DuckDB, Spark and Ibis share: one set of Narwhals queries."""
