@@ -39,7 +39,7 @@ OUTSIDE = re.compile("spark|postgres|clickhouse|dbt|browser|chromium")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark a test `outside` if its id or a fixture names such a program.
+    """Mark a test `outside` if it calls `need`, or if its id or a fixture names such a program.
 
     Of each other test function one case is `quick`, unless it draws examples or starts a process.
     A checksum picks the case, so that the engines take turns.
@@ -48,16 +48,13 @@ def pytest_collection_modifyitems(items):
     for item in sorted(items, key=lambda item: zlib.crc32(item.name.encode())):
         if "spark" in item.name:  # One worker takes all of Spark, so that only one JVM starts.
             item.add_marker(pytest.mark.xdist_group("spark"))
-        if OUTSIDE.search(" ".join([item.nodeid, *item.fixturenames])):
+        uses = set(item.function.__code__.co_names)
+        if "need" in uses or OUTSIDE.search(" ".join([item.nodeid, *item.fixturenames])):
             item.add_marker(pytest.mark.outside)
-        elif not is_hypothesis_test(item.function) and not starts_a_process(item.function):
+        elif not is_hypothesis_test(item.function) and not uses & {"subprocess", "NotebookClient"}:
             quick[item.function] = item
     for item in quick.values():
         item.add_marker(pytest.mark.quick)
-
-
-def starts_a_process(test):
-    return {"subprocess", "NotebookClient"} & set(test.__code__.co_names)
 
 
 @pytest.fixture(scope="session")
