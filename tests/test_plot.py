@@ -1,6 +1,7 @@
 """The charts render, say what they should, and stay small."""
 
 import io
+import re
 import sys
 from datetime import date
 
@@ -83,3 +84,71 @@ def test_a_missing_extra_gives_the_install_command(loans, monkeypatch):
     monkeypatch.setitem(sys.modules, "altair", None)
     with pytest.raises(ImportError, match="pip install altair vl-convert-python"):
         gf.plot.roc(loans, "pd", "bad")
+
+
+def texts(chart):
+    return re.findall(r">([^<>]+)</t", svg(chart))
+
+
+@pytest.mark.parametrize(
+    ("every", "name"),
+    [
+        ("day", "2 Jan 2025"),
+        ("week", "2025 W01"),  # It starts on 30 December 2024.
+        ("month", "Jan 2025"),
+        ("quarter", "2025 Q1"),
+        ("half", "2025 H1"),
+        ("year", "2025"),
+    ],
+)
+def test_each_length_of_period_is_named(every, name, loans):
+    days = pl.lit(date(2025, 1, 2)) - pl.duration(days=pl.int_range(pl.len()) % 400)
+    report = gf.report(loans.with_columns(month=days), "pd", "bad", time="month", every=every)
+    for chart in (gf.plot.trend, gf.plot.volume):
+        assert name in texts(chart(report))
+
+
+def test_no_line_joins_segments(loans):
+    assert "line mark" not in svg(gf.plot.trend(gf.report(loans, "pd", "bad", by="region")))
+    years = gf.report(loans.with_columns(year=pl.col("month").dt.year()), "pd", "bad", by="year")
+    assert "line mark" in svg(gf.plot.trend(years))
+
+
+def test_a_segment_called_all_stands_beside_the_total(loans):
+    rows = loans.with_columns(pl.col("region").replace({"West": "All", "East": "\x01"}))
+    report = gf.report(rows, "pd", "bad", time="month", every="year", by="region", totals="rollup")
+    for chart in (gf.plot.trend, gf.plot.heatmap):
+        assert {"All", "(All)", "␁"} <= set(texts(chart(report)))
+    shown = texts(gf.plot.heatmap(report))
+    assert shown.index("(All)") < shown.index("All")
+    assert {f"{gini:.2f}" for gini in report["gini"]} <= set(shown)
+
+
+def test_partial_windows_are_hollow_immature_ones_gaps_and_lights_marked(loans):
+    report = gf.report(loans, "pd", "bad", time="month", window=6, min_gini=0.55)
+    image = svg(gf.plot.trend(report, min_gini=0.55))
+    assert image.count('fill="white" stroke="#0072B2"') == 5
+    assert image.count('fill="#0072B2" stroke="#0072B2"') == 36 - 5 - 3
+    for light, colour in (("red", "#D55E00"), ("amber", "#E69F00")):
+        assert image.count(f'fill="{colour}"') == (report["light"] == light).sum() > 0
+    assert 'stroke-dasharray="2,2"' in image
+
+
+def test_trend_draws_psi_with_its_noise_floor(loans):
+    image = svg(gf.plot.trend(gf.psi(loans, "pd", baseline=loans.head(2000), time="month")))
+    assert image.count('fill="#0072B2" stroke="#0072B2"') == 36
+    assert 'stroke-dasharray="5,3"' in image
+
+
+def test_waterfall_shows_both_ginis_and_what_was_filtered_out(loans):
+    why = gf.explain(loans.head(3000), loans.tail(3000), "pd", "bad", segment="product")
+    shown = texts(gf.plot.waterfall(why.filter(effect="mix")))
+    rest = why.filter(pl.col("effect") != "mix")["contribution"].sum()
+    assert {f"{why['gini_before'][0]:.3f}", "all others", f"{rest:+.3f}"} <= set(shown)
+    assert any(text.startswith(f"{why['gini_after'][0]:.3f} (") for text in shown)
+
+
+def test_the_largest_heatmap_is_under_1_mb(loans):
+    rows = loans.with_columns(branch=pl.int_range(pl.len()) % 83)
+    report = gf.report(rows, "pd", "bad", time="month", by="branch", baseline=0.5, min_gini=0.3)
+    assert len(gf.plot.heatmap(report).to_json(indent=None)) < 1e6

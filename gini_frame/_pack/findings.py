@@ -20,6 +20,7 @@ from gini_frame._tables.baselines import TABLE, Baseline
 from gini_frame._tables.layout import Layout, is_several, listed
 from gini_frame._tables.report import _directions
 from gini_frame.plot.curves import measured
+from gini_frame.plot.explanations import segment_labels
 from gini_frame.plot.periods import STEPS, period_name
 from gini_frame.typing import Column, Data
 
@@ -44,7 +45,7 @@ class Findings:
     """The first day of the latest mature period."""
     has_sample: bool = False
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
-    """Those of left_out, psi, effects, points, curves, bands and features that have inputs."""
+    """Those of volumes, psi, effects, points, curves, bands and features that have inputs."""
     refusals: dict[str, str] = field(default_factory=dict)
     """Why a table that has its inputs is absent."""
 
@@ -129,7 +130,7 @@ class _Job:
         history = self._with_total(report, self._total_report)
         found = Findings(shown, self.layout, report, names, history)
         found.has_sample = self.sample is not None
-        found.tables["left_out"] = self._left_out(history.filter(found.is_total))
+        found.tables["volumes"] = self._volumes(history.filter(found.is_total))
         if self.layout.time:
             mature = history.filter(found.is_total, pl.col("status") != "immature")
             found.latest = mature.select(pl.max("period")).item()
@@ -141,17 +142,17 @@ class _Job:
         return found
 
     def _with_total(self, result: pl.DataFrame, total: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        parts = [result, total()] if self.layout.by and not self.layout.totals else [result]
-        aliases = {name: alias for alias, name in self.layout.names.items()}
-        everything = (1 << len(self.layout.by)) - 1
-        for position, part in enumerate(parts):
-            part = part.rename(aliases, strict=False)
-            known = {"grouping": everything * position, "score": self.scores[0].name()}
-            parts[position] = part.with_columns(
-                pl.lit(value).alias(name) for name, value in known.items() if name not in part
-            ).cast({"grouping": pl.Int64})
+        parts = [self._aliased(result, 0)]
+        if self.layout.by and not self.layout.totals:
+            parts.append(self._aliased(total(), (1 << len(self.layout.by)) - 1))
         first = [*self.layout.keys, "score"]
         return pl.concat(parts, how="diagonal_relaxed").select(*first, pl.exclude(first))
+
+    def _aliased(self, result: pl.DataFrame, grouping: int) -> pl.DataFrame:
+        aliases = {name: alias for alias, name in self.layout.names.items()}
+        result = result.rename(aliases, strict=False)
+        known = {"grouping": pl.lit(grouping, pl.Int64), "score": pl.lit(self.scores[0].name())}
+        return result.with_columns(**{name: known[name] for name in known if name not in result})
 
     def _total_report(self) -> pl.DataFrame:
         if self.sample is None and _is_table(self.options["baseline"]):
@@ -163,26 +164,13 @@ class _Job:
     def _report(self, **changes: Any) -> pl.DataFrame:
         return gf.report(self.data, **self.options | changes)
 
-    def _left_out(self, total: pl.DataFrame) -> pl.DataFrame:
-        if (self.layout.window or 1) > 1:  # Windows overlap, and would count a row many times.
-            kept = self.pick("label", *_AMOUNTS, "cluster", "time", "every", "horizon", "as_of")
-            total = pl.concat(
-                gf.report(self.data, inputs.columns["score"], **kept)
-                .drop(self.options["time"])
-                .with_columns(score=pl.lit(inputs.name()))
-                for inputs in self.scores
-            )
-        scored, is_mature = (
-            pl.col("positives") + pl.col("negatives"),
-            pl.col("status") != "immature",
-        )
-        return total.group_by("score", maintain_order=True).agg(
-            cases=(scored + pl.col("missing")).sum(),
-            used=scored.filter(is_mature).sum(),
-            immature=(scored + pl.col("missing")).filter(~is_mature).sum(),
-            unscored=pl.col("unscored").filter(is_mature).sum(),
-            otherwise=(pl.col("missing") - pl.col("unscored")).filter(is_mature).sum(),
-        )
+    def _volumes(self, total: pl.DataFrame) -> pl.DataFrame:
+        """The total in each single period. Windows overlap, and would count a row many times."""
+        if (self.layout.window or 1) == 1:
+            return total
+        unused = ("by", "window", "totals", "baseline", "challenger", "challenger_higher")
+        plain = self._report(**dict.fromkeys((*unused, "min_gini", "max_relative_drop")))
+        return self._aliased(plain, 0)
 
     def _psi(self) -> pl.DataFrame:
         options = self.pick("score", "baseline", "by", "time", "every", "window", "totals")
@@ -215,7 +203,8 @@ class _Job:
             if sample is not None and self.layout.by:
                 with _unless_refused(found, "effects"):
                     why = gf.explain(sample, recent, *given, segment=self.layout.by[0], **options)
-                    _add(found, "effects", inputs, why)
+                    if why["contribution"].count():
+                        _add(found, "effects", inputs, why.with_columns(segment_labels(why)))
 
     def _rows_of(self, period: date | None) -> Data:
         time, calendar = self.layout.time, self.layout.calendar
@@ -242,7 +231,9 @@ def _bands(
     prefix = "" if sample is None else "baseline_"
     bounds = bands.select(f"{prefix}min_score", f"{prefix}max_score").rows()
     spans = [" to ".join(dict.fromkeys(map(_score_text, pair))) for pair in bounds]
-    return bands.drop("^.*(min|max)_score$").with_columns(span=pl.Series(spans, dtype=pl.String))
+    return bands.drop("^.*(min|max)_score$").with_columns(
+        pl.Series(f"{prefix}span", spans, pl.String)
+    )
 
 
 def _score_text(score: object) -> str:

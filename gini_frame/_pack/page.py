@@ -13,7 +13,8 @@ import jinja2
 
 import gini_frame as gf
 from gini_frame._pack import wording
-from gini_frame._pack.sections import Contents, Figure
+from gini_frame._pack.figures import Figure
+from gini_frame._pack.sections import Contents
 from gini_frame._pack.tables import TEXT, Table, as_text
 from gini_frame.extras import require
 from gini_frame.plot.style import printable
@@ -58,6 +59,8 @@ def _image(figure: Figure) -> dict[str, str]:
         chart = figure.draw()
     except gf.InputError as refusal:
         return {"refusal": refusal.cause}
+    if not hasattr(chart, "hconcat"):  # Those side by side have a title each.
+        chart.title.text = printable(figure.title)
     # Whatever transformer the caller has enabled, the rows must be in the chart itself.
     with require("altair", extra="plot").data_transformers.enable("default", max_rows=None):
         spec = chart.configure(aria=False).configure_view(stroke=None).to_dict(validate=False)
@@ -80,7 +83,7 @@ def _rows(table: Table) -> Iterator[_Row]:
         text = _shortened(as_text(value, styles[name]))
         if name == "light":
             return text, text
-        if name in ("period", "status", "span"):
+        if name in ("period", "status", "span", "baseline_span"):
             return "w", text
         return "t" if styles[name] is TEXT else "", text
 

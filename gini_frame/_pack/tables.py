@@ -24,7 +24,7 @@ TEXT, DAY = Format("", "@"), Format("", "yyyy-mm-dd")
 COUNT, SHARE = Format(",.0f", "#,##0"), Format(".1%", "0.0%")
 RATE, FIGURE = Format(".2%", "0.00%"), Format(".3f", "0.000")
 CHANGE, P_VALUE = Format("+.3f", "+0.000;-0.000;0.000"), Format(".3f", "0.0000")
-FINE, ANY = Format(".4f", "0.0000"), Format(".4g", "General")
+FINE, ANY = Format(".4f", "0.0000"), Format(".4g", "#,##0.0###")
 
 _COLUMNS = {
     "first_day": ("First day", DAY),
@@ -37,7 +37,8 @@ _COLUMNS = {
     "unscored": ("No score", COUNT),
     "used": ("Used", COUNT),
     "immature": ("In immature periods", COUNT),
-    "otherwise": ("No outcome, weight or borrower", COUNT),
+    "undated": ("No date", COUNT),
+    "otherwise": ("No outcome or other value", COUNT),
     "positive_rate": ("Default rate", RATE),
     "u": ("Mann-Whitney U", Format(",.1f", "#,##0.0")),
     "auc": ("AUC", FIGURE),
@@ -69,6 +70,7 @@ _COLUMNS = {
     "gini_after": ("Gini after", FIGURE),
     "band": ("Band", COUNT),
     "span": ("Scores", TEXT),
+    "baseline_span": ("Dev. scores", TEXT),
     "mean_score": ("Mean score", ANY),
     "share": ("Share", SHARE),
     "capture": ("Defaults captured", SHARE),
@@ -117,13 +119,14 @@ class Table:
         rows = rows.drop({"grouping", "alert", "score"} - set(keys), strict=False)
         return cls(name, rows.select(*keys, pl.exclude(keys)), headings, tuple(keys))
 
-    def only(self, columns: Iterable[str], *, without: str = "") -> Table:
+    def only(self, columns: Iterable[str]) -> Table:
         """The keys, and those of `columns` that it has."""
         kept = [name for name in (*self.keys, *columns, "kind") if name in self.rows.columns]
-        return replace(self, rows=self.rows.select(name for name in kept if name != without))
+        return replace(self, rows=self.rows[kept])
 
-    def where(self, *conditions: pl.Expr) -> Table:
-        return replace(self, rows=self.rows.filter(*conditions))
+    @property
+    def timeless(self) -> Table:
+        return replace(self, rows=self.rows.drop("period", "first_day", strict=False))
 
     def heading(self, column: str) -> str:
         if column == "status":

@@ -11,6 +11,7 @@ import polars as pl
 from gini_frame._core.inputs import name_of
 from gini_frame._pack.findings import Findings
 from gini_frame._pack.tables import P_VALUE, as_text
+from gini_frame.plot.explanations import EFFECTS
 
 _WITHOUT_A_GINI = {
     "no_data": "no case has both a score and an outcome",
@@ -21,11 +22,17 @@ _WITHOUT_A_GINI = {
 _CAVEATS = {
     "thin": "There are too few cases to rely on it.",
     "partial": "The window starts before the data.",
+    "incomplete": "Too many cases have no score to rely on it.",
 }
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def during(found: Findings) -> str:
+    is_a_day = found.options["every"] == "day" and (found.layout.window or 1) == 1
+    return f"{'Over' if found.latest is None else 'On' if is_a_day else 'In'} {found.when}"
 
 
 def coverage(found: Findings) -> str:
@@ -43,7 +50,7 @@ def verdicts(found: Findings) -> Iterator[tuple[str | None, str]]:
         has_periods = found.layout.time and found.history["period"].count()
         yield None, "No period is mature yet." if has_periods else "There are no cases to judge."
     for row in totals.iter_rows(named=True):
-        opening = f"In {found.when}" if found.latest else "Over all rows"
+        opening = during(found)
         if row["gini"] is None:
             why = _WITHOUT_A_GINI[row["status"]]
             yield row.get("light"), f"{opening}, {row['score']} has no Gini: {why}."
@@ -87,6 +94,10 @@ def grounds(found: Findings) -> Iterator[str]:
         if len(later):
             span = " to ".join(dict.fromkeys(found.name(later[end]) for end in (0, -1)))
             yield f"Outcomes for {span} are not in yet."
+        segments = found.history.filter(pl.col("period") <= found.latest, grouping=0)
+        last = segments.group_by(found.layout.timeless.keys).agg(pl.max("period"))
+        if gone := (last["period"] < found.latest).sum():
+            yield f"{counted(int(gone), 'segment')} of earlier periods had no rows in {found.when}."
 
 
 def lights(found: Findings) -> str:
@@ -108,24 +119,39 @@ def drift(found: Findings) -> Iterator[str]:
     if found.layout.time:
         rows = rows.filter(pl.col("period") == pl.max("period"))
     for row in rows.iter_rows(named=True):
-        when = f" in {found.name(row['period'])}" if found.layout.time else ""
+        when = f" for {found.name(row['period'])}" if found.layout.time else ""
         side = "above" if row["psi"] > row["noise_floor"] else "within"
         yield (
             f"The PSI of {row['score']}{when} is {row['psi']:.4f}, {side} the "
             f"{row['noise_floor']:.4f} that chance alone could give."
         )
+    yield "PSI compares the spread of scores with development's, and needs no outcomes."
+
+
+def causes(found: Findings) -> Iterator[str]:
+    """For each score, the largest contribution to the change."""
+    effects = found.tables["effects"]
+    largest = effects.sort(pl.col("contribution").abs()).unique("score", keep="last")
+    for row in largest.sort("score").iter_rows(named=True):
+        yield (
+            f"The Gini of {row['score']} moved by {row['gini_after'] - row['gini_before']:+.3f}. "
+            f"The largest part, {row['contribution']:+.3f}, is from {found.layout.by[0]} "
+            f"{row['segment']}: {EFFECTS[row['effect']]}."
+        )
+    yield "The parts add up to the whole change."
 
 
 def duels(found: Findings) -> Iterator[str]:
     challenger = name_of(found.options["challenger"])
     for row in found.now.filter(found.is_total).drop_nulls("difference").iter_rows(named=True):
         gap, p = row["difference"], row["difference_p_value"]
-        text = f"In {found.when}, {challenger} has a Gini of {row['challenger_gini']:.3f}, "
+        text = f"{during(found)}, {challenger} has a Gini of {row['challenger_gini']:.3f}, "
         text += f"{abs(gap):.3f} {'below' if gap > 0 else 'above'} that of {row['score']}"
         if p is not None:
             is_clear = p < 1 - float(found.options["level"])
             text += f", which is {'beyond' if is_clear else 'within'} noise ({p_value(p)})"
         yield f"{text}."
+    yield "Only rows with both scores count. A negative difference favours the challenger."
 
 
 def method(found: Findings) -> Iterator[str]:
@@ -134,7 +160,7 @@ def method(found: Findings) -> Iterator[str]:
     yield (
         "Every default is compared with every non-default, and a tie counts half. AUC is the share "
         "of those pairs that the score ranks rightly, and Gini is 2 AUC - 1. Totals and windows "
-        "are recomputed from the rows."
+        "are recomputed from the rows, and differences are taken before rounding."
         + " Pairs, rates and shares are weighted; counts are not."
         * (options["weight"] is not None)
     )
@@ -146,7 +172,8 @@ def method(found: Findings) -> Iterator[str]:
     else:
         yield (
             f"The Gini's errors, intervals and tests are clustered by {name_of(options['cluster'])}"
-            " (Obuchowski). Noise floors are not: they take each row to be independent."
+            " (Obuchowski). Counts are still of rows, and noise floors take each row to be "
+            "independent, so the tables leave out the errors that cannot be clustered."
         )
     yield (
         "An interval is the wider of Newcombe's and DeLong's on the logit scale."

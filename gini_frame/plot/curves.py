@@ -169,8 +169,8 @@ def _curve_chart(
         lines,
         random.encode(x=f"{x}:Q", y="tpr:Q"),
         title=alt.Title(title, subtitle=[*caption, "Dashed: random."], anchor="start"),
-        width=360,
-        height=320,
+        width=385,
+        height=340,
     )
 
 

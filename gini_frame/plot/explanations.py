@@ -17,7 +17,7 @@ from gini_frame.plot.style import (
     limit,
     titled,
 )
-from gini_frame.results import key_columns
+from gini_frame.results import key_columns, key_labels
 from gini_frame.typing import Column, Data, Higher
 
 EFFECTS = {
@@ -77,6 +77,11 @@ def waterfall(explanation: pl.DataFrame) -> Chart:
     )
 
 
+def segment_labels(explanation: pl.DataFrame) -> pl.Series:
+    segments = explanation.select(key="segment")
+    return segments.select(segment=key_labels(segments)["key"]).to_series()
+
+
 def _steps(explanation: pl.DataFrame) -> pl.DataFrame:
     needed = {"effect", "segment", "contribution", "se", "gini_before", "gini_after"}
     if not needed <= set(explanation.columns):
@@ -89,7 +94,7 @@ def _steps(explanation: pl.DataFrame) -> pl.DataFrame:
     if not explanation["contribution"].count():
         raise gf.InputError("there is no change to draw", "give explain two samples with a Gini")
     before, after = explanation.select("gini_before", "gini_after").row(0)
-    name = drawable(pl.col("segment")).fill_null("(missing)")
+    name = drawable(pl.lit(segment_labels(explanation)))
     bars = explanation.select(
         pl.format("{}: {}", "effect", name), "contribution", "se", kind="effect"
     ).rows()

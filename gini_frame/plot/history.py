@@ -25,13 +25,13 @@ from gini_frame.results import key_columns
 from gini_frame.typing import Every
 
 MAX_PANELS = 36
-UNSURE = ("thin", "partial")
-_LIGHTS = {"red": ("triangle-down", RED, 130), "amber": ("diamond", AMBER, 110)}
+UNSURE = {"thin": "thin", "partial": "a partial window", "incomplete": "largely unscored"}
+LIGHTS = {"red": ("triangle-down", RED, 130), "amber": ("diamond", AMBER, 110)}
 _GAPS = {"invalid": "break-paths-show-domains"}
 _LINES = {
     "baseline_gini": ("Dashed: baseline.", INK, [5, 3]),
     "limit": ("Dotted: limit.", RED, [2, 2]),
-    "noise_floor": ("Dashed: noise floor, which 1 in 20 unchanged samples pass.", INK, [5, 3]),
+    "noise_floor": ("Dashed: noise floor, which 1 in 20 unchanged samples exceed.", INK, [5, 3]),
 }
 
 
@@ -100,8 +100,12 @@ def trend(
             base.transform_filter("datum.alone").mark_rule(strokeWidth=8, **band).encode(*bounds),
         ]
     for column, colour, dash in _lines(rows):
-        line = {"color": colour, "strokeDash": dash, "strokeWidth": 1.3}
-        mark = base.mark_line(**line, **_GAPS) if len(grid.periods) > 1 else _level(**line)
+        line = {"color": colour, "strokeDash": dash, "strokeWidth": 1.3, "clip": True}
+        mark = (
+            base.mark_line(**line, **_GAPS)
+            if len(grid.periods) > 1
+            else alt.Chart().mark_rule(**line)
+        )
         layers.append(mark.encode(alt.Y(f"{column}:Q", title=name)))
     size = min(36, max(6, (width // max(len(grid.periods), 1)) ** 2 // 3))
     layers += [base.mark_line(color=BLUE, strokeWidth=1.6, **_GAPS).encode(y)]
@@ -119,16 +123,14 @@ def trend(
     )
 
 
-def _level(**style: object) -> Chart:
-    return altair().Chart().mark_rule(**style)
-
-
 def _side_by_side(rows: pl.DataFrame, figure: str, name: str) -> Chart:
     """Segments have no order, so no line joins them."""
     alt = altair()
     limit(rows.height, MAX_MARKS, "points", "filter the report")
     base = alt.Chart().encode(alt.Y("segment:N", title=None, sort=None).axis(labelLimit=240))
-    x = alt.X(f"{figure}:Q", title=name, scale=_scale(rows, figure)).axis(gridColor="#EEEEEE")
+    x = alt.X(f"{figure}:Q", title=name, scale=_scale(rows, figure)).axis(
+        tickCount=8, gridColor="#EEEEEE"
+    )
     layers = []
     if "gini_lower" in rows.columns:
         bar = base.mark_rule(color=BLUE, opacity=0.3, strokeWidth=6, clip=True)
@@ -158,8 +160,10 @@ def _lines(rows: pl.DataFrame) -> list[tuple[str, str, list[int]]]:
 
 
 def _scale(rows: pl.DataFrame, figure: str) -> Any:
-    """Room for zero, each point and each line. A thin period's wide band may run off the edge."""
-    shown = [rows[figure], *(rows[name] for name, *_ in _lines(rows))]
+    """Room for zero, each point and each line. A thin period's band or floor may run off it."""
+    shown = [rows[figure], *(rows[name] for name, *_ in _lines(rows) if name != "noise_floor")]
+    if "noise_floor" in rows.columns:
+        shown.append(rows.select(1.5 * pl.median("noise_floor")).to_series())
     if {"gini_lower", "status"} <= set(rows.columns):
         sure = rows.filter(status="ok")
         shown += (sure if sure.height else rows)["gini_lower", "gini_upper"].get_columns()
@@ -173,15 +177,24 @@ def _points(base: Chart, rows: pl.DataFrame, size: int) -> list[Chart]:
     alt = altair()
     fill = alt.value(BLUE)
     if "status" in rows.columns:
-        is_unsure = alt.FieldOneOfPredicate(field="status", oneOf=UNSURE)
+        is_unsure = alt.FieldOneOfPredicate(field="status", oneOf=list(UNSURE))
         fill = alt.when(is_unsure).then(alt.value("white")).otherwise(fill)
     base = base.encode(tooltip=tooltips(rows))
     points = [base.mark_point(color=BLUE, size=size, opacity=1, strokeWidth=1.3).encode(fill=fill)]
-    for light, (shape, colour, area) in _LIGHTS.items() if "light" in rows.columns else ():
+    for light, (shape, colour, area) in LIGHTS.items() if "light" in rows.columns else ():
         style = {"fill": colour, "stroke": INK, "strokeWidth": 0.6, "opacity": 1}
-        lit = base.transform_filter(alt.datum.light == light)
+        # A light without a Gini, as when the scores are lost, lies at zero.
+        lit = base.transform_filter(alt.datum.light == light).transform_calculate(
+            gini="isValid(datum.gini) ? datum.gini : 0"
+        )
         points.append(lit.mark_point(shape=shape, size=area * max(size, 18) / 36, **style))
     return points
+
+
+def unsure(rows: pl.DataFrame) -> str:
+    """In words, why some of these figures cannot be relied on."""
+    found = set(rows["status"]) if "status" in rows.columns else set()
+    return ", or ".join(words for status, words in UNSURE.items() if status in found)
 
 
 def tooltips(rows: pl.DataFrame) -> list[str]:
@@ -198,9 +211,11 @@ def _captions(rows: pl.DataFrame, figure: str, interval: str) -> Iterator[str]:
     yield from (_LINES[name][0] for name, *_ in _lines(rows))
     if has("light", "red"):
         yield "Triangle: red light."
+        if rows.filter(light="red")[figure].has_nulls():
+            yield "On zero: red, with no Gini."
     if has("light", "amber"):
         yield "Diamond: amber light."
-    if has("status", *UNSURE):
-        yield "Hollow: thin, or a partial window." if has("status", "partial") else "Hollow: thin."
+    if reasons := unsure(rows):
+        yield f"Hollow: {reasons}."
     if rows[figure].has_nulls():
         yield "Gap: immature, or no figure." if has("status", "immature") else "Gap: no figure."

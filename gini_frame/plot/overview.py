@@ -5,19 +5,21 @@ from __future__ import annotations
 import polars as pl
 
 import gini_frame as gf
-from gini_frame.plot.history import UNSURE, tooltips
+from gini_frame.plot.history import LIGHTS, UNSURE, tooltips, unsure
 from gini_frame.plot.periods import Grid
-from gini_frame.plot.style import AMBER, BLUE, INK, MAX_MARKS, RED, WIDTH, Chart, altair, titled
+from gini_frame.plot.style import BLUE, INK, MAX_MARKS, WIDTH, Chart, altair, titled
 from gini_frame.typing import Every
 
-_BLUES = ("#EAF3FA", "#9CC7E4", "#0B4F80")
-_PALE = "#F4F4F4"
+_BLUES = ("#E6F1FA", "#5FA5D6")
+_LIT = {"red": ("#B8400A", "white", "Triangle"), "amber": ("#F7C95C", INK, "Diamond")}
+_PALE = "#EFEFEF"
 
 
 def heatmap(report: pl.DataFrame, *, time: str | None = None, every: Every | None = None) -> Chart:
     """The Gini of each segment in each period, as a number on a shade of blue, the total first.
 
-    Thin periods and partial windows are grey, and take no part in the scale. Lights are frames.
+    Thin periods and partial windows are grey, and take no part in the scale. Red and amber lights
+    have their colour and a sign.
 
     Parameters
     ----------
@@ -37,47 +39,39 @@ def heatmap(report: pl.DataFrame, *, time: str | None = None, every: Every | Non
     alt = altair()
     _require(report, "heatmap", "gini", "status")
     grid, gini = Grid.of(report, time, every, MAX_MARKS), pl.col("gini")
-    sure = pl.when(~pl.col("status").is_in(UNSURE)).then(gini)
+    sure = pl.when(~pl.col("status").is_in(list(UNSURE))).then(gini)
     rows = grid.rows.drop("negatives", "missing", "positive_rate", "place", strict=False)
-    tooltip = tooltips(rows)
-    is_dark = (sure - sure.min()) > 0.68 * (sure.max() - sure.min())
-    rows = rows.with_columns(
-        shade=sure,
-        ink=pl.when(sure.is_null())
-        .then(pl.lit("#6B6B6B"))
-        .when(is_dark)
-        .then(pl.lit("white"))
-        .otherwise(pl.lit(INK)),
-    )
-    step = min(64, max(32, (WIDTH - 80) // max(len(grid.periods), 1)))
-    width = step * len(grid.periods)
+    tooltip, light = tooltips(rows), pl.col("light") if "light" in rows.columns else pl.lit("")
+    ink = pl.when(light == "red").then(pl.lit("white")).when(sure.is_null()).then(pl.lit("#6B6B6B"))
+    rows = rows.with_columns(shade=sure, ink=ink.otherwise(pl.lit(INK)))
+    step = min(64, max(42, (WIDTH - 40) // max(len(grid.periods), 1)))
     base = alt.Chart().encode(
-        grid.x(max(width, 1), orient="top", domain=False),
+        grid.x(step * max(len(grid.periods), 1), orient="top", domain=False),
         alt.Y("segment:N", title=None, sort=None).axis(labelLimit=200, ticks=False, domain=False),
         tooltip=tooltip,
     )
-    low, high = rows.select(low=sure.min(), high=sure.max()).fill_null(0).row(0)
-    shade = alt.Color("shade:Q", legend=None).scale(
-        domain=[low, (low + high) / 2, high + 1e-9], range=_BLUES, interpolate="lab"
-    )
+    shade = alt.Color("shade:Q", legend=None).scale(range=_BLUES, interpolate="lab", zero=False)
     layers = [
-        base.mark_rect(color=_PALE, stroke="white"),
+        base.mark_rect(color="white", stroke="#EEEEEE"),
+        base.transform_filter("isValid(datum.gini)").mark_rect(color=_PALE, stroke="white"),
         base.transform_filter("isValid(datum.shade)").mark_rect(stroke="white").encode(shade),
-        base.transform_filter("isValid(datum.gini)")
-        .mark_text(fontSize=11)
-        .encode(alt.Text("gini:Q", format=".2f"), alt.Color("ink:N", scale=None)),
     ]
-    captions = ["Darker: a higher Gini. Grey: thin, or a partial window. Blank: no Gini."]
-    frames = {"amber": ("Dashed", AMBER, [4, 2]), "red": ("Solid", RED, [1, 0])}
-    for light, (name, colour, dash) in frames.items():
-        if "light" in rows.columns and (rows["light"] == light).any():
-            lit = base.transform_filter(alt.datum.light == light)
-            layers.append(
-                lit.mark_rect(filled=False, stroke=colour, strokeDash=dash, strokeWidth=2)
-            )
-            captions.append(f"{name} frame: {light} light.")
+    captions = ["Darker blue: a higher Gini."]
+    for name, (fill, sign, words) in _LIT.items():
+        if rows.select((light == name).any()).item():
+            lit = base.transform_filter(alt.datum.light == name)
+            style = {"shape": LIGHTS[name][0], "fill": sign, "size": 36, "opacity": 1}
+            layers += [
+                lit.mark_rect(color=fill, stroke="white"),
+                lit.mark_point(**style, strokeWidth=0, xOffset=6 - step / 2),
+            ]
+            captions.append(f"{words}: {name} light.")
+    captions += [f"Grey: {unsure(rows)}."] * bool(unsure(rows))
+    captions += ["Blank: no Gini."] * rows["gini"].has_nulls()
+    numbers = base.transform_filter("isValid(datum.gini)").mark_text(fontSize=11, dx=4)
     return alt.layer(
         *layers,
+        numbers.encode(alt.Text("gini:Q", format=".2f"), alt.Color("ink:N", scale=None)),
         data=rows,
         title=titled("Gini by segment", captions),
         width=alt.Step(step),
@@ -124,7 +118,7 @@ def volume(report: pl.DataFrame, *, time: str | None = None, every: Every | None
     ).encode(alt.Y("positive_rate:Q", title=None).axis(format="~%", **axis))
     return alt.hconcat(
         alt.layer(*bars, title=titled("Cases", ["Grey: immature, or with a value missing."])),
-        rate.properties(title=titled("Default rate", ["Of the cases with a score and outcome."])),
+        alt.layer(rate, title=titled("Default rate", ["Of the cases with a score and outcome."])),
         data=rows,
     )
 

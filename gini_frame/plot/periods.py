@@ -96,7 +96,8 @@ class Grid:
         grid = segments.join(periods.select("period"), how="cross", maintain_order="left_right")
         rows = rows.drop("key", "place").with_columns(pl.col(pl.Float64).round(5))
         rows = grid.join(rows, ["segment", "period"], "left", maintain_order="left")
-        return cls(rows, periods["period"].to_list(), None if every else printable(time), every)
+        title = None if time == time_key(result) else printable(time)
+        return cls(rows, periods["period"].to_list(), title, every)
 
     def x(self, width: int, **axis: object) -> Any:
         """The periods, with as many of their names as fit."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from textwrap import wrap
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -46,5 +45,10 @@ def drawable(column: pl.Expr) -> pl.Expr:
 
 
 def titled(text: str, captions: Iterable[str]) -> Any:
-    lines = wrap(" ".join(captions), 150)
-    return altair().Title(text, subtitle=lines, anchor="start", subtitleColor="#555555", offset=10)
+    lines = [""]
+    for caption in captions:
+        if len(lines[-1] + caption) > 150:
+            lines.append("")
+        lines[-1] += f"{caption} "
+    style = {"anchor": "start", "subtitleColor": "#555555", "offset": 10}
+    return altair().Title(text, subtitle=[line.strip() for line in lines], **style)
