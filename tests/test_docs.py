@@ -57,3 +57,4 @@ def test_the_notebook_finds_the_decay(tmp_path):
     notebook.cells.append(nbformat.v4.new_code_cell("print(decayed, checked['ok'].all())"))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     assert notebook.cells[-1].outputs[0].text == "personal True\n"
+    assert {"pack.html", "pack.xlsx"} <= {path.name for path in tmp_path.iterdir()}

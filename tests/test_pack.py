@@ -115,7 +115,11 @@ def test_the_workbook_has_each_table_formatted(full, sheets_of):
     ]
     sheet = sheets["All figures"]
     rows, headings = records(sheet), [cell.value for cell in sheet[1]]
-    assert [rows[0][name] for name in ("Quarter", "Product", "Level")] == ["2025 Q4", "All", "total"]
+    assert [rows[0][name] for name in ("Quarter", "Product", "Level")] == [
+        "2025 Q4",
+        "All",
+        "total",
+    ]
     figures = sorted(row["Gini"] for row in rows if row["Level"] == "segment" and row["Gini"])
     assert figures == pytest.approx(full.report["gini"].drop_nulls().sort().to_list(), abs=1e-14)
     assert sheet.auto_filter.ref == sheet.dimensions
@@ -131,7 +135,7 @@ def test_the_workbook_has_each_table_formatted(full, sheets_of):
 def test_the_closer_look_is_at_the_verdicts_rows(kind, book, request, sheets_of):
     """The window's last quarter is cut by the horizon, and some rows have no borrower."""
     borrower = pl.when(pl.col("points") % 7 > 0).then("points")
-    now, then = (rows.head(2500).with_columns(borrower=borrower) for rows in book)
+    now, then = (rows.gather_every(8).with_columns(borrower=borrower) for rows in book)
     convert = converter(kind, request.getfixturevalue)
     options = {"window": 2, "horizon": 12, "as_of": "2025-11-30", "cluster": "borrower"}
     pack = gf.pack(convert(now), "pd", "bad", **QUARTERLY, **options, baseline=convert(then))
@@ -142,7 +146,7 @@ def test_the_closer_look_is_at_the_verdicts_rows(kind, book, request, sheets_of)
     effect = records(sheets["What moved the Gini"])[0]
     assert effect["Gini after"] == pytest.approx(gini(rows))
     assert effect["Gini before"] == pytest.approx(gini(then.filter(is_complete)))
-    assert "Error" not in effect
+    assert not {"Error", "Noise floor"} & {*effect, *records(sheets["Stability"])[0]}
     assert sum(band["Defaults"] for band in records(sheets["Bands"])) == rows["bad"].sum()
     cases, used, *left_out = records(sheets["Rows left out"])[0].values()
     assert (cases, used, sum(left_out)) == (now.height, mature.height, now.height - mature.height)
@@ -205,7 +209,11 @@ def test_text_stays_text_in_the_workbook(odd, sheets_of):
 def test_a_refusal_leaves_the_old_file(loans, tmp_path):
     (target := tmp_path / "pack.xlsx").write_text("old")
     pack = gf.pack(loans.with_columns(key=pl.lit("x" * 40_000)), "pd", "bad", by="key")
-    for path, cause in [(target, "32,767"), ("a.pdf", ".html or"), (tmp_path / "a/b.html", "folder")]:
+    for path, cause in [
+        (target, "32,767"),
+        ("a.pdf", ".html or"),
+        (tmp_path / "a/b.html", "folder"),
+    ]:
         with pytest.raises(gf.InputError, match=cause):
             pack.save(path)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("pack.xlsx", "old")]

@@ -46,13 +46,14 @@ def gini(found: Findings, score: str) -> Iterator[Figure | str]:
 def psi(found: Findings, score: str) -> Iterator[Figure | str]:
     rows = _of(found.tables["psi"], score)
     newest = _latest(found, rows, 1)[0] if found.layout.time else rows
-    ranked = newest.sort(pl.col("noise_floor") - pl.col("psi"), nulls_last=True)
+    floor = pl.col("noise_floor") if "noise_floor" in rows.columns else 0
+    ranked = newest.sort(floor - pl.col("psi"), nulls_last=True)
     yield from _trends(found, "PSI", rows, ranked, {})
 
 
 def waterfall(found: Findings, score: str) -> Iterator[Figure | str]:
     effects = _of(found.tables["effects"], score)
-    if found.options["cluster"] is not None:
+    if "se" not in effects.columns:
         effects = effects.with_columns(se=pl.lit(None, pl.Float64))
     size = pl.col("contribution").abs().rank("ordinal", descending=True)
     title = f"From development to {found.when}"

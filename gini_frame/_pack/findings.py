@@ -26,6 +26,8 @@ from gini_frame.typing import Column, Data
 
 _LAYOUT = ("by", "time", "every", "window", "totals", "horizon", "as_of")
 _AMOUNTS = ("weight", "frequency")
+_UNCLUSTERED = ("se", "gini_lower", "gini_upper", "noise_floor", "p_value")
+"""Outside the report these know no clusters, and would raise false alarms."""
 DEVELOPMENT = "Development"
 
 
@@ -139,6 +141,9 @@ class _Job:
                 found.tables["psi"] = self._psi()
         if found.now.height:
             self._look_closer(found, features)
+        if self.options["cluster"] is not None:
+            for name in {"psi", "effects", "features"} & set(found.tables):
+                found.tables[name] = found.tables[name].drop(_UNCLUSTERED, strict=False)
         return found
 
     def _with_total(self, result: pl.DataFrame, total: Callable[[], pl.DataFrame]) -> pl.DataFrame:

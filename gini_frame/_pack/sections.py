@@ -113,10 +113,7 @@ class Contents:
             if self.found.has_sample
             else "A negative Gini means that higher values are safer."
         )
-        yield (
-            f"{wording.during(self.found)}, the strongest first: by information value less its "
-            f"noise floor. Text has no Gini. {direction}"
-        )
+        yield (f"{wording.during(self.found)}, the strongest first. Text has no Gini. {direction}")
         yield from _head(self.tables["Characteristics"], "the strongest", MAX_LISTED)
 
 

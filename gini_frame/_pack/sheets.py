@@ -33,14 +33,12 @@ def worst_first(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _results(found: Findings) -> Iterator[tuple[str, pl.DataFrame]]:
     tables, keys = found.tables, (*found.layout.keys, "score")
-    # These errors know no clusters, and beside the report's they would look too sure.
-    unclustered = [] if found.options["cluster"] is None else ["se", *GINI[1:], "p_value"]
     if "light" in found.history.columns:
         lit = worst_first(found.now).filter(_IS_LIT)
         yield "Lights", lit[_those(lit, (*keys, "light", "reason", "positives", *GINI, *AGAINST))]
     yield "All figures", _newest_first(found.history)
     if "effects" in tables:
-        yield "What moved the Gini", tables["effects"].drop(unclustered, strict=False)
+        yield "What moved the Gini", tables["effects"]
     if "psi" in tables:
         yield "Stability", _newest_first(tables["psi"])
     if "bands" in tables:
@@ -54,7 +52,7 @@ def _results(found: Findings) -> Iterator[tuple[str, pl.DataFrame]]:
         duel = pl.col("challenger_gini", "^difference.*$")
         yield "Challenger", _newest_first(found.now).select(*keys, paired, duel)
     if "features" in tables:
-        yield "Characteristics", tables["features"].drop(unclustered, strict=False)
+        yield "Characteristics", tables["features"]
     yield "Rows left out", _left_out(tables["volumes"])
 
 

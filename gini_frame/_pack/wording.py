@@ -79,7 +79,7 @@ def p_value(p: float) -> str:
 def grounds(found: Findings) -> Iterator[str]:
     """What the verdict rests on, and what it does not cover."""
     for row in found.now.filter(found.is_total).iter_rows(named=True):
-        subject = f"For {row['score']}, that" if len(found.scores) > 1 else "That"
+        subject = f"The Gini of {row['score']}" if len(found.scores) > 1 else "The verdict"
         cases = counted(row["positives"] + row["negatives"], "case")
         text = f"{subject} rests on {cases} with {counted(row['positives'], 'default')}"
         if row["missing"]:
@@ -115,17 +115,20 @@ def lights(found: Findings) -> str:
 
 def drift(found: Findings) -> Iterator[str]:
     """The total's PSI in the newest period, mature or not."""
-    rows = found.tables["psi"].filter(found.is_total).drop_nulls(["psi", "noise_floor"])
+    rows = found.tables["psi"].filter(found.is_total).drop_nulls("psi")
     if found.layout.time:
         rows = rows.filter(pl.col("period") == pl.max("period"))
     for row in rows.iter_rows(named=True):
         when = f" for {found.name(row['period'])}" if found.layout.time else ""
-        side = "above" if row["psi"] > row["noise_floor"] else "within"
-        yield (
-            f"The PSI of {row['score']}{when} is {row['psi']:.4f}, {side} the "
-            f"{row['noise_floor']:.4f} that chance alone could give."
-        )
-    yield "PSI compares the spread of scores with development's, and needs no outcomes."
+        text = f"The PSI of {row['score']}{when} is {row['psi']:.4f}"
+        if (floor := row.get("noise_floor")) is not None:
+            side = "above" if row["psi"] > floor else "within"
+            text += f", {side} the {floor:.4f} that chance alone could give"
+        yield f"{text}."
+    yield (
+        "PSI compares the spread of scores with development's, and needs no outcomes. By custom, "
+        "under 0.1 is a small shift and over 0.25 a large one."
+    )
 
 
 def causes(found: Findings) -> Iterator[str]:
@@ -172,8 +175,8 @@ def method(found: Findings) -> Iterator[str]:
     else:
         yield (
             f"The Gini's errors, intervals and tests are clustered by {name_of(options['cluster'])}"
-            " (Obuchowski). Counts are still of rows, and noise floors take each row to be "
-            "independent, so the tables leave out the errors that cannot be clustered."
+            " (Obuchowski). Counts are still of rows. The attribution, the PSI and the "
+            "characteristics have no clustered errors or noise floors, so none are shown."
         )
     yield (
         "An interval is the wider of Newcombe's and DeLong's on the logit scale."

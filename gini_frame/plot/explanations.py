@@ -65,7 +65,7 @@ def waterfall(explanation: pl.DataFrame) -> Chart:
     return alt.layer(
         alt.Chart()
         .transform_filter("datum.kind == 'end'")
-        .mark_rule(color=INK, strokeDash=[2, 3], strokeWidth=0.7)
+        .mark_rule(color="#C8C8C8")
         .encode(x.axis(tickCount=8, gridColor="#EEEEEE")),
         base.transform_filter("datum.kind != 'end'").mark_bar().encode(x, colour, x2="end:Q"),
         ends.mark_circle(color=INK, size=90, opacity=1).encode(x),

@@ -110,12 +110,14 @@ def volume(report: pl.DataFrame, *, time: str | None = None, every: Every | None
     base = alt.Chart(width=width, height=130).encode(grid.x(width), tooltip=tooltips(rows))
     axis = {"tickCount": 4, "gridColor": "#EEEEEE"}
     bars = [
-        base.mark_bar(color=colour).encode(alt.Y(f"{column}:Q", title=None).axis(**axis))
+        base.mark_bar(color=colour).encode(
+            alt.Y(f"{column}:Q", title=None).axis(labelFlush=True, **axis)
+        )
         for column, colour in (("cases", "#CCCCCC"), ("used", BLUE))
     ]
     rate = base.mark_line(
         color=BLUE, point={"size": 16, "color": BLUE}, invalid="break-paths-show-domains"
-    ).encode(alt.Y("positive_rate:Q", title=None).axis(format="~%", **axis))
+    ).encode(alt.Y("positive_rate:Q", title=None).axis(format="~%", labelFlush=True, **axis))
     return alt.hconcat(
         alt.layer(*bars, title=titled("Cases", ["Grey: immature, or with a value missing."])),
         alt.layer(rate, title=titled("Default rate", ["Of the cases with a score and outcome."])),
