@@ -1,4 +1,4 @@
--- gini_frame: the population stability index. docs/methods.md has the formulas.
+-- gini_frame: the population stability index. docs/monitoring-methods.md has the formulas.
 
 -- Drift needs no order, so text will do.
 CREATE OR REPLACE MACRO _gini_feature(x) AS

@@ -137,7 +137,7 @@ def test_metrics_serve_scikit_learn_and_pandas(loans):
     )
     assert ours == pytest.approx(theirs)
     ours, theirs = (
-        rows.groupby("region").apply(lambda part, f=f: f(part["bad"], part["pd"]))
+        rows.groupby("region")[["bad", "pd"]].apply(lambda part, f=f: f(part["bad"], part["pd"]))
         for f in (gf.metrics.auc_score, roc_auc_score)
     )
     assert ours.to_dict() == pytest.approx(theirs.to_dict())

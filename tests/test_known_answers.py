@@ -142,7 +142,7 @@ def test_real_loans(door, lending_club):
 
 def test_real_loans_by_month_and_product_agree_with_the_reference(lending_club):
     result = gf.check(lending_club, "sub_grade", "default", by=["month", "product"])
-    assert result.height == 3 * lending_club.n_unique(["month", "product"])
+    assert result.height == 4 * lending_club.n_unique(["month", "product"])
     assert result["ok"].all()
 
 

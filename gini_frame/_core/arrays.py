@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,9 +19,10 @@ Array: TypeAlias = NDArray[Any]
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-CHUNK = 1 << 16
-"""Rows whose temporary arrays stay in a core's cache."""
-LONG_SORT = 1 << 22
+CHUNK = 1 << 18
+"""Few enough rows to stay in cache, and enough that threads seldom wait for Python's lock."""
+LONG_SORT = 1 << 20
+_WORKER = "gini_frame"
 
 
 class lazy(Generic[Result]):
@@ -46,7 +48,7 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[R
     # glibc hands freed memory back to the system until a large block has been freed (mallopt(3),
     # M_MMAP_THRESHOLD). Without this one, every task pays page faults for its temporary arrays.
     np.empty(30 << 20, np.uint8)
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+    with ThreadPoolExecutor(pl.thread_pool_size(), _WORKER) as pool:
         return list(pool.map(quietly, tasks))
 
 
@@ -68,14 +70,14 @@ def reduce_runs(values: Array, starts: Array, how: np.ufunc = np.add) -> Array:
     return result
 
 
-def sort(values: Array, threads: int | None = None) -> None:
-    """In place. A very long array is parted at its median, and the halves go to threads."""
-    threads = pl.thread_pool_size() if threads is None else threads
-    if len(values) < LONG_SORT or threads < 2:
-        values.sort()
-        return
-    values.partition(half := len(values) // 2)
-    in_parallel(lambda part: sort(part, threads // 2), [values[:half], values[half:]])
+def sort(values: Array) -> None:
+    """In place. While the other threads are idle, a long array is parted for them to share."""
+    parts = [values]
+    if not current_thread().name.startswith(_WORKER):
+        while len(parts) < pl.thread_pool_size() and len(parts[0]) >= LONG_SORT:
+            in_parallel(lambda part: part.partition(len(part) // 2), parts)
+            parts = [half for part in parts for half in np.split(part, [len(part) // 2])]
+    in_parallel(np.ndarray.sort, parts)
 
 
 def stable_order(codes: Array) -> Array:
@@ -83,7 +85,7 @@ def stable_order(codes: Array) -> Array:
     if codes.itemsize <= 2:
         return codes.argsort(kind="stable")
     packed = codes.astype(np.int64) << 32 | np.arange(len(codes))
-    packed.sort()
+    sort(packed)
     return packed & 0xFFFFFFFF
 
 

@@ -1,4 +1,4 @@
-"""From two decompositions to the effects that add up to the change. See docs/methods.md."""
+"""From two decompositions to the effects of a change. See docs/monitoring-methods.md."""
 
 from __future__ import annotations
 

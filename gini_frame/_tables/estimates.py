@@ -91,7 +91,7 @@ def _newcombe_bounds(estimates: pl.DataFrame, z: float) -> list[pl.Series]:
             bounds = inference.newton_step(bounds, *problem)
         return bounds
 
-    low, high = np.hstack(in_parallel(solve, chunks(len(aucs), size=1 << 13)))
+    low, high = np.hstack(in_parallel(solve, chunks(len(aucs), size=1 << 15)))
     return [
         pl.Series(f"newcombe_{name}", bounds, nan_to_null=True)
         for name, bounds in (("low", low), ("high", high))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,14 +34,15 @@ class Cells:
         if prod(column.base for column in columns) > max(MAX_SPAN, rows):
             columns = [_hashed(pl.DataFrame({f"{i}": c.values for i, c in enumerate(columns)}))]
 
+        span = prod(column.base for column in columns)
+
         def code(part: slice) -> Array:
-            codes = columns[0].read(part)
+            codes = columns[0].read(part, narrow(span + 1))
             for column in columns[1:]:
                 codes *= column.base
-                codes += column.read(part)
+                codes += column.read(part, codes.dtype)
             return codes
 
-        span = prod(column.base for column in columns)
         is_seen, example = np.zeros(span, bool), np.zeros(span, np.intp)
 
         def find(part: slice) -> None:
@@ -56,7 +58,12 @@ class Cells:
         cell = np.zeros(span, narrow(len(starts) - 1))
         cell[np.flatnonzero(is_seen)[order]] = np.arange(len(starts) - 1).repeat(np.diff(starts))
         of_row = np.empty(rows, cell.dtype)
-        in_parallel(lambda part: cell.take(code(part), out=of_row[part], mode="clip"), chunks(rows))
+        is_dense = np.array_equal(cell, np.arange(span))
+
+        def number(part: slice) -> None:
+            of_row[part] = code(part) if is_dense else cell.take(code(part))
+
+        in_parallel(number, chunks(rows))
         return cls(of_row, found[order[starts[:-1]]], len(starts) - 1)
 
     def pooled(self, pooling: Pooling) -> Segments:
@@ -98,8 +105,11 @@ class Digits:
     low: int
     base: int
 
-    def read(self, rows: slice) -> Array:
-        return np.subtract(self.values[rows], self.low, dtype=np.intp)
+    def read(self, rows: slice, dtype: np.dtype[Any]) -> Array:
+        """From 0. Both terms may wrap around in a narrow type, but their difference fits it."""
+        digits: Array = self.values[rows].astype(dtype)
+        digits -= np.array(self.low).astype(dtype)
+        return digits
 
 
 def digits(key: pl.Series) -> Digits:

@@ -211,14 +211,18 @@ class MemoryCases(Cases):
     @cached_property
     def _split(self) -> Split:
         cells = self.source.cells
-        side = self.frame["label"].cast(pl.UInt8).fill_null(0).to_numpy(writable=True)
+        # The labels have been checked, and Polars' own check of a cast takes longer than the count.
+        label = self.frame["label"].cast(pl.UInt8, wrap_numerical=True)
+        side = (label.fill_null(0) if label.has_nulls() else label).to_numpy(writable=True)
         side[self._left_out_rows] = LEFT_OUT
         columns: dict[str, Array] = {role: numbers for role, (_, numbers) in self._scores.items()}
         columns |= {
             r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns
         }
         if "cluster" in self.columns:
-            columns["cluster"] = digits(self.frame["cluster"]).read(slice(None)).astype(np.uint32)
+            columns["cluster"] = digits(self.frame["cluster"]).read(
+                slice(None), np.dtype(np.uint32)
+            )
         rows = Rows(cells.of_row, side, columns)
         if not {"cluster", "other"} & set(columns):
             rows = tallied(rows, cells.count)

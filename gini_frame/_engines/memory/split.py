@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Rows:
     columns: Mapping[str, Array]
     """The score, and whatever must follow it."""
 
-    def codes(self, part: slice, dtype: np.dtype[np.generic] | type) -> Array:
+    def codes(self, part: slice, dtype: np.dtype[Any]) -> Array:
         codes: Array = self.cell[part].astype(dtype)
         codes *= 3
         codes += self.side[part]
@@ -105,9 +105,9 @@ def tallied(rows: Rows, cells: int) -> Rows:
 
     def count(part: slice) -> tuple[list[Array], Array]:
         positions, strangers = find(rows.columns["score"][part])
-        codes = rows.codes(part, np.intp)
+        codes = rows.codes(part, arrays.narrow(size))
         codes *= len(levels)
-        codes += positions
+        codes += positions.astype(codes.dtype)
         codes[strangers] = LEFT_OUT * len(levels)
         weights = amounts({name: column[part] for name, column in rows.columns.items()})
         return [np.bincount(codes, w, size) for w in weights.values()], strangers + part.start
@@ -146,7 +146,7 @@ def _levels(score: Array, most: int) -> tuple[Array, Find] | None:
             nobody = np.empty(0, np.intp)
             every = np.arange(span).astype(score.dtype) + low
             return every, lambda part: (
-                (part - low).view(f"u{part.itemsize}").astype(np.intp),
+                (part - low).view(f"u{part.itemsize}"),
                 nobody,
             )
 
@@ -159,7 +159,7 @@ def _levels(score: Array, most: int) -> tuple[Array, Find] | None:
         hashes >>= 48
         return hashes.view(np.int64)
 
-    position = np.zeros(1 << 16, np.intp)
+    position = np.zeros(1 << 16, np.uint8)
     position[slots(levels)] = np.arange(len(levels))
 
     def find(part: Array) -> tuple[Array, Array]:
