@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
+import polars as pl
 
 from gini_frame import InputError
 from gini_frame_cli import files, values
@@ -230,6 +231,8 @@ class Reader:
 @contextmanager
 def open_reader(request: Request) -> Iterator[Reader]:
     """A reader with a database of its own, which spills to a temporary folder."""
+    # Polars hangs if a cap such as `ulimit -d` leaves no room for its threads, so they start first.
+    pl.LazyFrame({"a": [1]}).group_by("a").len().collect()
     with (
         TemporaryDirectory(prefix="gini-frame-") as scratch,
         duckdb.connect(config={"temp_directory": scratch}) as con,
@@ -237,9 +240,11 @@ def open_reader(request: Request) -> Iterator[Reader]:
         reader = Reader(con, Path(scratch), request)
         con.execute("SET enable_progress_bar = false")
         if limit := request.memory_limit:
-            # Each thread holds buffers that cannot spill.
+            # Each thread holds a stack and buffers that cannot spill.
             threads = min(int(reader._setting("threads")), max(limit // _BYTES_FOR_A_THREAD, 1))
             con.execute(f"SET memory_limit = '{limit}B'; SET threads = {threads}")
+            if duckdb.__version__ >= "2":
+                con.execute(f"SET async_threads = {threads}")
         try:
             yield reader
         finally:
