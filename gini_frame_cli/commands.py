@@ -20,7 +20,7 @@ from gini_frame_cli import figures, terminal, writing
 from gini_frame_cli.extract import Extract, one_or_several
 from gini_frame_cli.job import Job, start
 from gini_frame_cli.messages import in_the_commands_terms
-from gini_frame_cli.source import NotFoundError, Wanted
+from gini_frame_cli.source import NotFoundError, Wanted, identifier
 
 FINE, ALARM = 0, 1
 _NO_GINI = (
@@ -97,8 +97,7 @@ def _with_baseline(job: Job) -> tuple[Extract, Any]:
     try:
         return job.sample(extract)
     except NotFoundError:
-        reader, extras = job.second_reader.but(time=None), ["score", "grouping"]
-        if found := figures.read(reader, str(job.second), extract, extras):
+        if found := figures.read(job.second_reader.but(time=None), str(job.second), extract):
             return extract, found.rows
         raise
 
@@ -197,12 +196,13 @@ def _check_claims(job: Job, file: str, extract: Extract) -> pl.DataFrame:
     if not (claims := figures.read(job.second_reader, file, extract)):
         raise gf.InputError(f"'{file}' has no column gini or auc", "head its figures so")
     arguments, parts = job.arguments(extract, claims.shortest_period), []
-    given = arguments.pop("tolerance")
+    keys = job.reader.request.columns("time", "by")
+    given, segments = arguments.pop("tolerance"), claims.rows.filter("grouping = 0")
+    if totals := len(claims.rows) - len(segments):
+        job.reader.notes.append(f"Claims of totals are not checked: {totals:,} left out.")
     for metric, decimals in claims.decimals.items():
         rounding = min(max(0.5 / 10**decimals, _LEAST_TOLERANCE), _MOST_TOLERANCE) + _FLOAT_ERROR
-        claimed = claims.rows.project(
-            f"COLUMNS(lambda c: c = '{metric}' OR c NOT IN {figures.METRICS})"
-        )
+        claimed = segments.project(", ".join(map(identifier, [*keys, metric])))
         tolerance = rounding if given is None else given
         parts.append(gf.check(extract.rows, **arguments, claimed=claimed, tolerance=tolerance))
     return pl.concat(parts)

@@ -223,6 +223,9 @@ class Reader:
         return grades if any(fits) and (all(fits) or cells.name in scores) else None
 
     def project(self, source: Source, typed: dict[str, str]) -> Rows:
+        folded = [name.lower() for name in typed]
+        if twins := [name for name in typed if folded.count(name.lower()) > 1]:
+            raise InputError(f"the names {twins} differ only in letter case", "rename all but one")
         columns = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in typed.items())
         rows = source.rows.project(columns)
         return store(self.con, rows) if source.is_text else rows

@@ -25,27 +25,26 @@ class Figures:
     shortest_period: str
 
 
-def read(reader: Reader, file: str, like: Extract, extras: Sequence[str] = ()) -> Figures | None:
-    """The keys, `METRICS` and any of `extras`, or None if the file has neither metric."""
+def read(reader: Reader, file: str, like: Extract) -> Figures | None:
+    """The keys, `METRICS`, `grouping` and any `score`; or None if the file has neither metric."""
     with suppress(InputError):  # Our own reports are plain, however the loans are spelled.
-        return _read(reader.but(encoding=None, decimal=None, date_format=None), file, like, extras)
-    return _read(reader, file, like, extras)
+        return _read(reader.but(encoding=None, decimal=None, date_format=None), file, like)
+    return _read(reader, file, like)
 
 
-def _read(reader: Reader, file: str, like: Extract, extras: Sequence[str]) -> Figures | None:
+def _read(reader: Reader, file: str, like: Extract) -> Figures | None:
     request = reader.request
-    keys = request.columns("time", "by")
-    wanted = Wanted(keys, [name for name in (*METRICS, *extras) if name not in keys])
+    wanted = Wanted(request.columns("time", "by"), [*METRICS, "score", "grouping"])
     try:
         source, columns = reader.open(file, wanted, Sentinels(request.missing))
     except NotFoundError:
-        if keys or not extras:
+        if wanted.required:
             raise
         return None
     if not (metrics := [columns[name] for name in METRICS if name in columns]):
         return None
     typed, period = reader.numbers(metrics, source), "day"
-    if "grouping" in extras and "grouping" not in columns:
+    if "grouping" not in columns:
         source, typed["grouping"] = _without_labels(source, columns, request.by, like), "grouping"
     for name, cells in columns.items():
         if name == request.time:

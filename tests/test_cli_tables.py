@@ -81,6 +81,10 @@ def test_features_as_people_write_them(table):
     assert_frame_equal(result.sort("feature"), expected.sort("feature"))
 
 
+def test_features_that_differ_only_in_case_are_refused(refused):
+    refused("screen", save(y=1, a=1, A=2), "--label=y", says="differ only in letter case")
+
+
 def test_screen_passes_over_what_it_cannot_rank(table):
     pl.DataFrame({"y": [0, 1], "x": [1, 2], "tags": [[1], [2]], "none": None}).write_parquet(
         "in.pq"

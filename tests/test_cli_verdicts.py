@@ -157,6 +157,16 @@ def test_claims_are_held_to_their_printed_decimals(run, claims, verdicts):
     assert run(*command, "--tolerance=0.01")[0] == 0
 
 
+@pytest.mark.parametrize("file", ["then.csv", "then.xlsx"])
+def test_a_report_with_totals_can_be_checked(run, file):
+    options = [save(s=[1, 2, 2, 1], y=[0, 1, 0, 1], k=["a", "a", None, None]), *SMALL, "--by=k"]
+    run("report", *options, "--totals=rollup", "-o", file)
+    assert run("check", *options, f"--claimed={file}")[1].splitlines()[-2:] == [
+        "Claims of totals are not checked: 1 left out.",
+        "4 of 4 figures match the reference.",
+    ]
+
+
 def test_check_by_period(run, few):
     status, out, _ = run("check", *LOANS, "--time=opened", "--every=year")
     assert (status, out.splitlines()[-1]) == (0, "15 of 15 figures match the reference.")
