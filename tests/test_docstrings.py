@@ -30,5 +30,6 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", [name for name in PUBLIC if inspect.isfunction(PUBLIC[name])])
 def test_each_argument_is_described(name):
-    described = re.findall(r"^(\w+)\n {4}\S", inspect.getdoc(PUBLIC[name]), re.MULTILINE)
+    text = inspect.getdoc(PUBLIC[name]).partition("Returns\n---")[0]
+    described = re.findall(r"^(\w+)\n {4}\S", text, re.MULTILINE)
     assert described == list(inspect.signature(PUBLIC[name]).parameters)

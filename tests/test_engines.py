@@ -162,6 +162,10 @@ def check_psi(convert, frame, options):
     hold_to(found, frame, expect)
 
 
+def check_clustered_psi(convert, frame, options):
+    check_psi(convert, frame.drop_nulls("borrower"), {**options, "cluster": "borrower"})
+
+
 def check_screen(convert, frame, options):
     amounts = {name: column for name, column in options.items() if name != "higher"}
     found = gf.screen(convert(frame), "score", "label", by="group", bins=3, **amounts)

@@ -33,6 +33,7 @@ def psi(
     by: By = None,
     weight: Column | None = None,
     frequency: Column | None = None,
+    cluster: Column | None = None,
     time: str | None = None,
     every: Every = "month",
     window: int | None = None,
@@ -52,6 +53,9 @@ def psi(
         The development sample. The bands are frozen on the whole of it.
     bins
         How many bands of equal weight, as far as ties allow.
+    cluster
+        The borrower, where one has several rows in a segment. The floor and the test then count
+        each borrower once. The baseline needs the column too.
 
     Examples
     --------
@@ -70,8 +74,9 @@ def psi(
     """
     options.check_whole("bins", bins, 1, MAX_BINS)
     layout = Layout.of(data, by, time, every, window, totals)
-    picked = listed(data, score, "score", [weight, frequency, *layout.names.values()])
-    scores = [Inputs.of(score=column, weight=weight, frequency=frequency) for column in picked]
+    others = {"weight": weight, "frequency": frequency, "cluster": cluster}
+    picked = listed(data, score, "score", [*others.values(), *layout.names.values()])
+    scores = [Inputs.of(score=column, **others) for column in picked]
     if not scores:
         raise InputError("score is an empty list", "name at least one column")
     columns = [*["score"] * is_several(score), *PSI_COLUMNS]
@@ -128,7 +133,7 @@ def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) ->
     """The keys and `PSI_COLUMNS`, from cases without labels."""
     keys, timeless = layout.keys, layout.timeless
     current, baseline = (
-        side(in_bands(cases, own, frozen), own.keys, "negative")
+        _by_borrowers(side(in_bands(cases, own, frozen), own.keys, "negative"), cases, own)
         for cases, own in ((now, layout), (then, timeless))
     )
     segments = current.group_by(keys).agg(
@@ -145,6 +150,17 @@ def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) ->
     current = match_types(current, baseline, timeless.keys)[0]
     found = distance(current, own.join(baseline, timeless.keys, nulls_equal=True), keys)
     return join(segments, found, keys)
+
+
+def _by_borrowers(bands: pl.DataFrame, cases: Cases, layout: Layout) -> pl.DataFrame:
+    """With clusters, the squares grow as if all of a borrower's rows fell in one band."""
+    if "cluster" not in cases.inputs:
+        return bands
+    growth = pl.col("negative_cluster_square") / nonzero(pl.col("negative_square"))
+    found = layout.run(cases, cases.placements).select(*layout.keys, growth=growth)
+    return join(bands, found, layout.keys).with_columns(
+        pl.col("square") * pl.col("growth").fill_null(1)
+    )
 
 
 def side(bands: pl.DataFrame, keys: Sequence[str], name: str) -> pl.DataFrame:

@@ -55,7 +55,9 @@ def paired(cases: Cases, layout: Layout, level: float, interval: Interval) -> pl
 
 
 def _with_errors(cases: Cases, layout: Layout) -> pl.DataFrame:
-    found = staged(layout.run(cases, cases.placements), inference.variances(pl.col))
+    sums = layout.run(cases, cases.placements)
+    found = sums.filter(pl.col("positives") > 0, pl.col("negatives") > 0)
+    found = staged(found, inference.variances(pl.col))
     if "cluster" in cases.inputs:
         return staged(found, *inference.clustered(pl.col))
     return found.with_columns(se=inference.error(pl.col), **_counts())

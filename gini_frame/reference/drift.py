@@ -25,7 +25,8 @@ def psi(
     With `bins=None` each value is a band, as for text; give text as any numbers.
     """
     band_of = _frozen_bands(edges_from or baseline, bins)
-    return _between(*([*s.cases, *s.unscored] for s in (sample, baseline)), band_of=band_of)
+    sides = ([*s.cases, *s.unscored] for s in (sample, baseline))
+    return _between(*sides, band_of=band_of, is_clustered=sample.is_clustered)
 
 
 def information_value(
@@ -84,8 +85,20 @@ def _masses(cases: Sequence[Case], band_of: Callable[[Any], Hashable]) -> dict[A
     return masses
 
 
-def _between(*sides: Sequence[Case], band_of: Callable[[Any], Hashable]) -> dict[str, float | None]:
+def _size_in_borrowers(cases: Sequence[Case]) -> Fraction:
+    """The effective size, shrunk as that of the scored cases is by counting clusters instead."""
+    if not (scored := [case for case in cases if case.score is not None]):
+        return effective_size(cases)
+    masses = _masses([case._replace(score=case.cluster) for case in scored], lambda key: key)
+    borrowers = Fraction(sum(masses.values()) ** 2, sum(mass * mass for mass in masses.values()))
+    return effective_size(cases) * borrowers / effective_size(scored)
+
+
+def _between(
+    *sides: Sequence[Case], band_of: Callable[[Any], Hashable], is_clustered: bool = False
+) -> dict[str, float | None]:
     if not all(sides):
         return dict.fromkeys(("psi", "noise_floor", "p_value"))
-    one, other = ((_masses(cases, band_of), effective_size(cases)) for cases in sides)
+    size = _size_in_borrowers if is_clustered else effective_size
+    one, other = ((_masses(cases, band_of), size(cases)) for cases in sides)
     return divergence(*one, *other)

@@ -121,7 +121,7 @@ class MemoryCases(Cases):
         return _frame(segments, found | left_out)
 
     def placements(self, pooling: Pooling) -> pl.DataFrame:
-        return _frame(*self._reduce(pooling, placements.placements)).drop_nulls("gini")
+        return _frame(*self._reduce(pooling, placements.placements))
 
     def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
         scale, numbers = self._scores["score"]

@@ -183,8 +183,7 @@ class QueryCases(Cases):
             name: 1 - 2 * pl.col(f"{role}_misses") / pl.col("positive_mass")
             for role, name in zip(scores, ("gini", "other_gini"), strict=False)
         }
-        found = found.cast(dict.fromkeys(sums, pl.Float64))
-        return found.filter(pl.col("positives") > 0, pl.col("negatives") > 0).with_columns(**ginis)
+        return found.cast(dict.fromkeys(sums, pl.Float64)).with_columns(**ginis)
 
     def placed(self, cases: Frame, order: Order, cheaper: Frame) -> Frame:
         """Add `{score}_miss`: the share of the other class that each case ranks wrongly."""
