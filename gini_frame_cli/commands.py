@@ -152,7 +152,6 @@ def screen(options: dict[str, Any]) -> int:
 
 def bands(options: dict[str, Any]) -> int:
     score, edges = _one("score", options["score"]), options.pop("edges")
-    _one("higher", options["higher"] or [""])
     with start(options, "edges_from") as job:
         job = replace(job, second_reader=job.second_reader.but(by=()))
         extract, sample = job.sample(job.read())
@@ -175,7 +174,6 @@ def _edge(text: str) -> Decimal:
 
 def check(options: dict[str, Any]) -> int:
     _one("score", options["score"])
-    _one("higher", options["higher"] or [""])
     with start(options, "claimed") as job:
         extract = job.read()
         result = (

@@ -13,7 +13,7 @@ import polars as pl
 from gini_frame import InputError
 from gini_frame_cli import terminal, writing
 from gini_frame_cli.extract import Extract, Reader, Request, one_or_several, open_reader
-from gini_frame_cli.options import PERIODS
+from gini_frame_cli.shared import PERIODS
 from gini_frame_cli.source import Wanted
 
 

@@ -78,6 +78,7 @@ CASES = [
     ("check", "unscored.csv", "give rows with outcomes", ""),
     ("check", "--claimed=twice.csv", "with --by and --time", "+ --by=k --time=t"),
     ("check", "--claimed=groups.csv", "no column gini or auc", "--claimed=twice.csv --by=k"),
+    ("bands", "--higher=safer --higher=riskier", "--higher must be", "--higher=safer"),
     ("bands", "--bins=0", "--bins must be", "--bins=1"),
     ("bands", "--edges=2,1", "as in 0.01,0.05,0.2", "--edges=0.01,0.05,0.2"),
     ("bands", "--edges=1 --edges-from=fine.csv", "--edges and --edges-from", "--edges=1"),

@@ -1,0 +1,176 @@
+"""The options that several commands have."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+PERIODS = ("day", "week", "month", "quarter", "half", "year")
+DIRECTION = click.Choice(["riskier", "safer"])
+_LEAST_MEMORY = 100_000_000
+
+
+def _delimiter(text: str) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(mark) != 1 or mark in '"\r\n':
+        raise click.BadParameter("give one character other than a quote, or tab, or space")
+    return mark
+
+
+def _bytes(text: str) -> int:
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) ?([MGT])(i?)B?", text, re.IGNORECASE)
+    unit = size and (1024 if size[3] else 1000) ** "  MGT".index(size[2].upper())
+    if not size or not unit or float(size[1]) * unit < _LEAST_MEMORY:
+        raise click.BadParameter("give a size of 100MB or more, such as 500MB or 4GB")
+    return int(float(size[1]) * unit)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def or_none(kind: click.ParamType[Any]) -> Callable[[object], Any]:
+    return lambda text: None if str(text).lower() == "none" else kind(text)
+
+
+def column(name: str, help: str, **how: Any) -> Decorator:
+    return click.option(name, metavar="COLUMN", help=help, **how)
+
+
+def second_file(name: str, help: str, metavar: str = "FILE", **how: Any) -> Decorator:
+    return _together(
+        click.option(name, metavar=metavar, help=help, **how),
+        click.option(f"{name}-table", metavar="NAME", help=f"As --table, for the file of {name}."),
+    )
+
+
+def label(*, required: bool = True) -> Decorator:
+    return column("--label", "The outcome: 1 or TRUE for a default.", required=required)
+
+
+def scored(help: str = "The score.", *, required: bool = True) -> Decorator:
+    return _together(
+        column("--score", help, multiple=True, required=required),
+        label(required=required),
+        click.option(
+            "--higher",
+            type=DIRECTION,
+            multiple=True,
+            help="What a higher score means; once, or once for each score.  [default: riskier]",
+        ),
+    )
+
+
+segments = _together(
+    column("--by", "A segment column. Repeat it for more.", multiple=True),
+    column("--weight", "A sampling or exposure weight."),
+    column("--frequency", "How many cases a row stands for."),
+)
+periods = _together(
+    segments,
+    column("--time", "A date column, to give each period its own rows."),
+    click.option(
+        "--every",
+        type=click.Choice(PERIODS),
+        help="The period.  [default: month, or the quarter or year that --time holds]",
+    ),
+)
+layout = _together(
+    periods,
+    click.option("--window", type=int, help="Pool this many periods in each row."),
+    click.option(
+        "--totals", type=click.Choice(["rollup", "cube"]), help="Add subtotals over --by."
+    ),
+)
+maturity = _together(
+    click.option(
+        "--horizon",
+        type=int,
+        metavar="MONTHS",
+        help="How long an outcome takes. Younger rows count as unobserved.",
+    ),
+    click.option("--as-of", metavar="YYYY-MM-DD", help="The date of the outcomes, for --horizon."),
+)
+confidence = _together(
+    click.option("--level", default=0.95, show_default=True, help="The confidence level."),
+    click.option(
+        "--interval",
+        type=click.Choice(["auto", "delong"]),
+        default="auto",
+        show_default=True,
+        help="auto holds in thin segments; delong is as pROC prints.",
+    ),
+)
+bins = click.option("--bins", default=10, show_default=True, help="Bands of equal weight.")
+title = click.option("--title", help="The title of the .html or .xlsx pack.")
+classes = _together(
+    click.option(
+        "--positive",
+        multiple=True,
+        metavar="TEXT",
+        help="A label value that is a default. Repeat it for more.",
+    ),
+    click.option(
+        "--negative",
+        multiple=True,
+        metavar="TEXT",
+        help="A label value that is no default. Values named by neither option are then left out.",
+    ),
+)
+reading = _together(
+    click.option(
+        "--grades",
+        metavar="A,B,C",
+        help="A text score's grades: safest first, or riskiest first with --higher safer.",
+    ),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        help="One more value that means missing, such as NR or -999.",
+    ),
+    click.option(
+        "--table", metavar="NAME", help="The table of a DuckDB file, or the sheet of a workbook."
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="A text file's encoding if not UTF-8, such as cp1252."
+    ),
+    click.option(
+        "--delimiter",
+        type=_delimiter,
+        metavar="CHARACTER",
+        help="What parts the columns, if not commas, semicolons, tabs, bars or spaces.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark, where the file leaves it open.",
+    ),
+    click.option(
+        "--date-format",
+        metavar="FORMAT",
+        help="How dates are written, such as %d/%m/%Y; or excel or sas for day numbers.",
+    ),
+    click.option(
+        "--memory-limit",
+        type=_bytes,
+        metavar="SIZE",
+        help="Spill rows to the temporary folder past this, such as 500MB.  [default: 80% of RAM]",
+    ),
+)
+output = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the result, as .csv, .parquet, .json, .xlsx or .html.",
+)
