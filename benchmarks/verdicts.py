@@ -176,7 +176,9 @@ def stability() -> None:
         measure(name, data, sample, weight="weight")
     name = "panel of 333 borrowers, 3 months"
     random = seeded(name)
-    measure(name, *(panel(random, PANEL_DRAWS, 333, 3) for _ in range(2)))
+    samples = [panel(random, PANEL_DRAWS, 333, 3) for _ in range(2)]
+    measure(name, *samples)
+    measure("the same, with `cluster`", *samples, cluster="borrower")
 
 
 def main() -> None:
