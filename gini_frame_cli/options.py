@@ -102,6 +102,7 @@ def report() -> None:
 @click.argument("file")
 @shared.column("--score", "Numbers or text. Repeat it for more.", multiple=True, required=True)
 @shared.second_file("--baseline", "The development sample, which gives the bands.", required=True)
+@shared.column("--cluster", "The borrower, where one has several rows; each then counts once.")
 @shared.bins
 @shared.layout
 @shared.reading

@@ -39,6 +39,14 @@ def test_psi_of_numbers_and_text(table, samples):
     assert_frame_equal(table("psi", "now.csv", *options)[0], expected)
 
 
+def test_psi_counts_borrowers(table):
+    panel = gf.example_loans(2000, panel=True)
+    panel.write_parquet("panel.parquet")
+    options = ["--score=pd", "--baseline=panel.parquet", "--cluster=borrower"]
+    expected = gf.psi(panel, "pd", baseline=panel, cluster="borrower")
+    assert_frame_equal(table("psi", "panel.parquet", *options)[0], expected)
+
+
 def test_a_column_that_is_text_in_one_file_is_text_in_both(table):
     Path("a.csv").write_text("s\n1\n2\n3\n")
     Path("b.csv").write_text("s\n1\n2\nX\n")
