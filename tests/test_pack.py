@@ -198,6 +198,15 @@ def test_each_score_has_a_verdict_and_fixed_figures_may_have_a_total(loans):
     assert re.findall(r"the Gini of (\w+) is .* level with", text) == ["pd", "points"]
 
 
+def test_an_added_total_is_judged_as_in_a_rollup(loans, sheets_of):
+    options = {**QUARTERLY, "min_gini": 0.55}
+    rolled = gf.report(loans, "pd", "bad", **options, totals="rollup").filter(grouping=1)
+    alone = gf.report(loans, "pd", "bad", **options | {"by": None})
+    rows = records(sheets_of(gf.pack(loans, "pd", "bad", **options))["All figures"])
+    lights = [row["Light"] for row in reversed(rows) if row["Level"] == "total"]
+    assert lights == rolled["light"].to_list() != alone["light"].to_list()
+
+
 def test_text_stays_text_in_the_workbook(odd, sheets_of):
     sheets = sheets_of(odd)
     assert not [c for sheet in sheets for row in sheet for c in row if c.data_type == "f"]

@@ -160,11 +160,9 @@ class _Job:
         return result.with_columns(**{name: known[name] for name in known if name not in result})
 
     def _total_report(self) -> pl.DataFrame:
-        if self.sample is None and _is_table(self.options["baseline"]):
-            # Fixed figures are matched on the segments, and may have one for the total.
-            rolled = self._report(totals="rollup")
-            return rolled.filter(pl.col("grouping") == pl.col("grouping").max())
-        return self._report(by=None)
+        """Tested alone, the total would escape Holm's adjustment and raise more false alarms."""
+        rolled = self._report(totals="rollup")
+        return rolled.filter(pl.col("grouping") == pl.col("grouping").max())
 
     def _report(self, **changes: Any) -> pl.DataFrame:
         return gf.report(self.data, **self.options | changes)

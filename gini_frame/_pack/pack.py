@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from html import escape
-from inspect import signature
+from inspect import cleandoc, signature
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from gini_frame._core.docs import documented
+from gini_frame._core.docs import Function, documented
 from gini_frame._core.errors import InputError
 from gini_frame._pack import findings, page, wording, workbook
 from gini_frame._pack.sections import Contents
@@ -71,7 +71,15 @@ class Pack:
         return "\n".join([self._contents.title, *sentences, wording.lights(found)])
 
 
-@documented
+def _with_arguments_of_report(function: Function) -> Function:
+    if function.__doc__ and report.__doc__:  # Python may have been started with -OO.
+        heading = "Parameters\n----------\n"
+        entries = report.__doc__.partition(heading)[2].partition("\n\n")[0]
+        function.__doc__ = cleandoc(function.__doc__).replace(heading, f"{heading}{entries}\n")
+    return documented(function)
+
+
+@_with_arguments_of_report
 def pack(
     data: Data,
     score: Column | Sequence[Column],
@@ -119,35 +127,6 @@ def pack(
         Sentences to add under "Rows left out", such as the filters behind the data.
     settings
         More to list with the options, such as the name of the source. A `Path` loses its folder.
-    score
-        One score; or a list or a selector, which adds a `score` column.
-    higher
-        What a higher score means: "riskier" or "safer". For several scores, also a list, or a
-        mapping by name in which "riskier" may be left out.
-    cluster
-        The borrower, where one has several rows. Errors, intervals, tests and "thin" then go by
-        borrowers. A baseline sample needs the column too.
-    window
-        How many calendar periods each row pools, up to 120. `periods` says how many have cases.
-    baseline
-        A Gini; a table of the `by` columns with `gini` or `auc`; or the development sample. Adds
-        `baseline_gini`, `change`, `relative_change` and the one-sided `p_value` of a fall.
-    challenger
-        A second score. Adds `challenger_gini` and the paired test of `difference`, the score's
-        Gini less the challenger's, on the rows that both score.
-    challenger_higher
-        Its direction. It is "riskier" if left out, but must be given where `higher` is "safer".
-    min_positives
-        The effective size of either class under which the status is "thin".
-    max_missing
-        The share of cases with an outcome but no score over which the status is "incomplete".
-    min_gini
-        A limit on the Gini. Either limit adds `light`, `reason` and `alert`.
-    max_relative_drop
-        A limit on the Gini's fall, as a share of the baseline.
-    alert_level
-        A breach is red if its p-value, adjusted for the period's other segments, is under this,
-        and otherwise amber. None makes those red too.
 
     Examples
     --------

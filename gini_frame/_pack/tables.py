@@ -103,7 +103,8 @@ class Table:
         headings = {key: _as_words(own) for key, own in layout.names.items()}
         keys = [*layout.names, "score"] if len(found.scores) > 1 else list(layout.names)
         if "grouping" in rows.columns:
-            labels = key_labels(rows)
+            # From the whole report, so that a label means the same in every table.
+            labels = key_labels(found.history)
             if layout.time:
                 period = "Half-year" if every == "half" else every.capitalize()
                 headings["period"] = f"Window to {period.lower()}" if layout.window else period

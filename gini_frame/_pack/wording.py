@@ -85,7 +85,7 @@ def grounds(found: Findings) -> Iterator[str]:
         if row["missing"]:
             text += f", and leaves out {row['missing']:,} without a score, outcome or other value"
         yield f"{text}."
-        if row["status"] in _CAVEATS:
+        if row["gini"] is not None and row["status"] in _CAVEATS:
             yield _CAVEATS[row["status"]]
         if (row["gini_upper"] or 0) < 0:
             yield "A negative Gini means that the score ranks backwards: check its direction."
@@ -221,8 +221,6 @@ def _rules_for_lights(found: Findings) -> Iterator[str]:
             "period's other segments, and otherwise amber. The tables give unadjusted p-values."
         )
     yield f"More than {100 * found.options['max_missing']:g}% of cases without a score is red too."
-    if found.layout.by and not found.layout.totals:
-        yield "The total is tested apart from the segments."
 
 
 def setting(value: object) -> str:
