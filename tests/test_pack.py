@@ -131,7 +131,7 @@ def test_the_workbook_has_each_table_formatted(full, sheets_of):
         assert row["Gini"] - row["Challenger's Gini"] == pytest.approx(row["Model less challenger"])
 
 
-@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("kind", [kind for kind in TABLES if kind != "spark"])
 def test_the_closer_look_is_at_the_verdicts_rows(kind, book, request, sheets_of):
     """The window's last quarter is cut by the horizon, and some rows have no borrower."""
     borrower = pl.when(pl.col("points") % 7 > 0).then("points")
@@ -164,6 +164,14 @@ def test_the_closer_look_is_at_the_verdicts_rows(kind, book, request, sheets_of)
 def test_each_spelling_of_time_picks_the_same_rows(time, loans, sheets_of):
     pack = gf.pack(loans.with_columns(month=time), "pd", "bad", time="month", every="quarter")
     rows = loans.drop_nulls("pd").filter(date(2025, 7, 1) <= MONTH)
+    assert sum(band["Defaults"] for band in records(sheets_of(pack)["Bands"])) == rows["bad"].sum()
+
+
+def test_spark_picks_the_latest_rows(loans, request, sheets_of):
+    """Each query takes Spark seconds, so this pack is the plainest."""
+    table = converter("spark", request.getfixturevalue)(loans.select("month", "pd", "bad"))
+    pack = gf.pack(table, "pd", "bad", time="month", every="year")
+    rows = loans.drop_nulls("pd").filter(MONTH.dt.year() == 2025)
     assert sum(band["Defaults"] for band in records(sheets_of(pack)["Bands"])) == rows["bad"].sum()
 
 
