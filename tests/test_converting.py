@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
+import polars.selectors as cs
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -87,6 +88,21 @@ def test_only_the_columns_in_use_are_read(table, score):
     for label in ("y", pl.col("y") == 1):
         assert gf.report(table, score, label)["auc"].item() == 0.75
     assert gf.check(table, score, "y")["ok"].all()
+
+
+def test_selectors_and_indexes_pass_over_odd_columns():
+    odd = {"mixed": [1, "a", 2, "b"], "cut": pd.cut(D["s"], 2), "zoned": [at(5.5)] * 4}
+    table = D.assign(**odd, no=0, d=list(map(Decimal, "1234")))
+    label = pl.any_horizontal(pl.col("y", "no") == 1)
+    assert gf.report(table, cs.float() | cs.decimal(), label)["auc"].to_list() == [0.75] * 2
+    assert gf.screen(D, cs.numeric(), pl.col("y") == 1)["feature"].to_list() == ["s"]
+    assert gf.screen(D, D.columns[:1], "y")["feature"].to_list() == ["s"]
+    assert gf.report(D.assign(z=1 - D["y"]), "z", pl.nth(1), higher="safer")["auc"].item() == 1
+
+
+def test_a_bare_pandas_array_keeps_its_order_and_its_gaps():
+    grades = pd.Categorical([2, 1, 2, 1, 2], [2, 1], ordered=True)
+    assert gf.metrics.auc_score(pd.array([0, 1, 0, 1, None], "boolean"), grades) == 1
 
 
 def test_an_ambiguous_column_is_named():

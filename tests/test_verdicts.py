@@ -145,6 +145,17 @@ def test_holm_goes_by_period_and_later_periods_change_nothing():
     assert_frame_equal(early, found.filter(YEAR < 2025))
 
 
+def test_an_outage_is_red_even_where_it_has_no_test():
+    found = judged(BOOK, baseline=0.7, max_relative_drop=0.15, interval="delong")
+    assert found["outage"] == ["red", "Gini fell from 0.700 to 0.000, by more than 15%"]
+
+
+def test_an_earlier_report_is_no_sample_for_sharing_the_labels_name(loans):
+    rows, label = loans.with_columns(status="bad"), pl.col("status")
+    earlier = gf.report(rows, "pd", label)
+    assert gf.report(rows, "pd", label, baseline=earlier)["change"].item() == 0
+
+
 def test_a_segment_without_a_usable_baseline():
     table = pl.DataFrame({"key": ["steady", "dipped"], "gini": [-0.1, 0.7]})
     found = judged(BOOK, baseline=table, max_relative_drop=0.15)

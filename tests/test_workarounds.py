@@ -39,12 +39,6 @@ def test_polars_computes_inside_struct_eval():
     assert found.struct.field("y").to_list() == [1, -6]
 
 
-@until_mended("the list in uncertainty._newcombe_bound")
-def test_polars_nests_a_struct_in_with_fields():
-    inner = pl.struct(t=field("a")).struct.with_fields(t=field("t") * 2).struct.field("t")
-    assert by_group(SUMS.struct.with_fields(y=inner)).struct.field("y").to_list() == [6, 6]
-
-
 @until_mended("the cast in cases.aggregate")
 def test_polars_settles_the_type_of_literals():
     scale = pl.when(pl.col("x") > 1).then(0.3).otherwise(0.1)

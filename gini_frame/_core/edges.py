@@ -29,10 +29,10 @@ def comparable(edges: pl.Series, dtype: pl.DataType, name: str, origin: str) -> 
     if _kind(edges.dtype) != _kind(dtype) or edges.has_nulls():
         if dtype == pl.Enum:
             raise InputError(
-                f"score '{name}' has other grades in {origin}", "cast both to one Enum"
+                f"column '{name}' has other grades in {origin}", "cast both to one Enum"
             )
         raise InputError(
-            f"score '{name}' is {dtype} in the data but {edges.dtype} in {origin}",
+            f"column '{name}' is {dtype} in the data but {edges.dtype} in {origin}",
             "cast both to one type",
         )
     if dtype.is_float():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -66,6 +66,15 @@ def name_of(column: Column) -> str:
     if isinstance(column, str):
         return column
     return column.meta.output_name(raise_if_undetermined=False) or str(column)
+
+
+def names_in(columns: Iterable[object]) -> Iterator[str]:
+    """The caller's columns that those names or expressions read."""
+    for column in columns:
+        if isinstance(column, pl.Expr):
+            yield from column.meta.root_names()
+        elif isinstance(column, str):
+            yield column
 
 
 def as_column(role: str, column: object) -> Column:

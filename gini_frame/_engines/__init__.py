@@ -53,11 +53,13 @@ def column_names(data: Any, table: str = "data") -> list[str]:
 
 def expand(data: Any, selector: pl.Expr) -> list[str]:
     """The columns that a selector picks, from a table of any kind."""
-    if library_of(data) == "polars":
+    library = library_of(data)
+    if library == "polars":
         schema = data.collect_schema()
+    elif library in _IN_MEMORY:
+        schema = converting.schema_of(data, library)
     else:
-        types = nw.from_native(data).collect_schema()
-        schema = nw.Schema({str(name): dtype for name, dtype in types.items()}).to_polars()
+        schema = nw.from_native(data).collect_schema().to_polars()
     try:
         return pl.LazyFrame(schema=schema).select(selector).collect_schema().names()
     except pl.exceptions.ColumnNotFoundError:
@@ -112,6 +114,14 @@ def open_arrays(**arrays: object) -> Source:
     return MemorySource(pl.DataFrame(columns), Selection("arrays", {}, names, None))
 
 
+def _read_by(data: Data, column: pl.Expr, available: list[str]) -> list[str]:
+    """The columns that an expression's selectors pick, and those that it names."""
+    if column.meta.is_column_selection():
+        # Any other selector, such as one by position, goes by all the columns.
+        return expand(data, column) if str(column).startswith("cs.by_name(") else available
+    return [name for part in column.meta.pop() for name in _read_by(data, part, available)]
+
+
 def _names_in_use(data: Data, columns: Iterable[Column], table: str) -> list[str]:
     library, available, names = library_of(data), column_names(data), []
     for column in columns:
@@ -124,7 +134,7 @@ def _names_in_use(data: Data, columns: Iterable[Column], table: str) -> list[str
         elif not column.meta.has_multiple_outputs():
             names += column.meta.root_names()
         elif len(expand(data, column)) == 1:
-            names += available  # A selector goes by all the columns.
+            names += _read_by(data, column, available)
         else:
             raise InputError(
                 f"{column} stands for several columns", "give a list of them, or just one"

@@ -156,7 +156,7 @@ class Cases(ABC):
 
     @abstractmethod
     def placements(self, pooling: Pooling) -> pl.DataFrame:
-        """For each segment with cases, their placements reduced to sums. Only pairs give those sense.
+        """For each segment with cases, sums of their placements; null ones without pairs.
 
         They are `gini`, and each class's amounts and spread. With an `other` score they include
         `other_gini`, and the spreads are those of the differences in placement. With a `cluster`

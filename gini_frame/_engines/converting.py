@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from narwhals import dependencies as kinds
 
 from gini_frame._core.errors import InputError
+from gini_frame._core.remedies import Library
 from gini_frame._engines.base import Selection
 
 _PERIOD = "pandas.period"
@@ -51,9 +52,25 @@ def pandas_names(data: Any) -> Iterator[str]:
     yield from (str(n) for n in data.index.names if n is not None and n not in data.columns)
 
 
+def schema_of(data: Any, library: Library) -> dict[str, pl.DataType]:
+    """By the first rows. A column that cannot be converted is an Object, and may yet go unused."""
+    schema: dict[str, pl.DataType] = {}
+    head = data.head(1000) if library == "pandas" else data.slice(0, 1000)
+    for name in map(str, data.columns if library == "pandas" else data.column_names):
+        try:
+            schema[name] = select(head, Selection(library, {}, {name: name}, None), [name]).dtypes[
+                0
+            ]
+        except (InputError, KeyError):
+            schema[name] = pl.Object()
+    return schema
+
+
 def from_array(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
         return values.alias(name)
+    if type(values).__module__.startswith("pandas"):  # Also its Index, Categorical and the like.
+        values = import_module("pandas").Series(values) if values.ndim == 1 else values
     if kinds.is_pandas_series(values):
         return _from_arrow(name, pa.table({name: _from_pandas(values, name, False)})).alias(name)
     if isinstance(values, pa.Array | pa.ChunkedArray):

@@ -28,6 +28,15 @@ def evaluate(state: pl.Expr, formula: pl.Expr) -> pl.Expr:
     return grow(state, {"result": formula}).struct.field("result")
 
 
+def finish(state: pl.Expr, names: Iterable[str], *stages: Stage, then: Iterable[str]) -> pl.Expr:
+    """The fields `then`, after `stages` that read only the scalars `names`.
+
+    Planning a stage takes time for all that it builds on. A list gives these a scope of their own.
+    """
+    scalars = pl.concat_list(pick(state, *names))
+    return scalars.list.eval(pick(grow(pl.element(), *stages), *then)).list.first()
+
+
 def pick(state: pl.Expr, *names: str) -> pl.Expr:
     # Arithmetic belongs in `grow`: inside `struct.eval`, Polars 2.2 loses the fields of a - b * c.
     return state.struct.eval(pl.field(list(names)))

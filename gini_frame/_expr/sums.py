@@ -67,7 +67,7 @@ def _count_pairs(state: pl.Expr, roc: Roc, *, exact: bool = False) -> pl.Expr:
 
 
 def moments(cases: Cases, **extra: pl.Expr) -> pl.Expr:
-    """`missing`, and all of `formulas.SUMS` but KS."""
+    """`missing`, the pair counts, each class's amounts, and its moments about the nearer `end`."""
     roc = Roc(cases, "square")
     positive, negative, end = roc.positive, roc.negative, pl.field("end")
     state = place([roc.among_negatives, roc.among_positives], **_counts(cases), **extra)
@@ -86,7 +86,6 @@ def moments(cases: Cases, **extra: pl.Expr) -> pl.Expr:
             **{name: positive.sum(term, "square") for name, term in by_square.items()},
             **{name: roc.mean(term) for name, term in by_mass.items()},
         },
-        formulas.spreads(pl.field, end),
     )
 
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import polars as pl
 
-from gini_frame._core import inference, options
+from gini_frame._core import formulas, inference, options
 from gini_frame._core.docs import documented
 from gini_frame._core.inputs import Inputs
 from gini_frame._expr import sums
 from gini_frame._expr.cases import Cases, aggregate
-from gini_frame._expr.state import grow, pick
+from gini_frame._expr.state import finish, grow, pick
 from gini_frame.typing import Column, Higher, Interval
 
 field = pl.field
+_OF_CLASSES = formulas.of_each_class(*formulas.AMOUNTS, "spread")
+_SUMS = (*formulas.of_each_class(*formulas.AMOUNTS, "s1", "s2"), *formulas.PAIRS, "end")
+_ESTIMATES = [formulas.spreads(field, field("end")), *inference.estimates(field)]
 
 
 @documented
@@ -40,12 +43,15 @@ def summary(
     """
     z = inference.critical_value(options.as_level(level))
     options.check_interval(interval)
-    bounds = _newcombe_bound(field("auc"), z), _newcombe_bound(1 - field("auc"), z)
-    stages = inference.intervals(field, z, bounds if interval == "auto" else None)
+    stages = [*_ESTIMATES]
+    if interval == "auto":
+        stages += _newcombe_bounds(z)
+    bounds = (field("low"), field("high")) if interval == "auto" else None
+    stages += inference.intervals(field, z, bounds)
 
     def statistic(cases: Cases) -> pl.Expr:
-        state = grow(sums.moments(cases), *inference.estimates(field), *stages)
-        return pick(state, *inference.SUMMARY_FIELDS)
+        given = [*_SUMS, "missing"]
+        return finish(sums.moments(cases), given, *stages, then=inference.SUMMARY_FIELDS)
 
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
     return aggregate(statistic, inputs)
@@ -93,10 +99,11 @@ def compare(
         {"se": inference.error(field)},
         *inference.paired_test(field, z, interval),
     ]
-    fields = ("difference", "difference_lower", "difference_upper", "z", "p_value")
+    ginis = ("gini", "other_gini")
+    fields = (*ginis, "difference", "difference_lower", "difference_upper", "z", "p_value")
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
     return aggregate(
-        lambda cases: pick(grow(sums.paired(cases), *stages), "gini", "other_gini", *fields),
+        lambda cases: finish(sums.paired(cases), [*_OF_CLASSES, *ginis], *stages, then=fields),
         inputs.against(other, other_higher, "other_higher"),
     )
 
@@ -134,11 +141,12 @@ def drop_test(
     options.check_interval(interval)
     if not isinstance(baseline_gini, str | pl.Expr):
         baseline_gini = pl.lit(options.as_gini("baseline_gini", baseline_gini))
-    stages = [*inference.estimates(field), *inference.drop_test(field, field("baseline"), interval)]
+    stages = [*_ESTIMATES, *inference.drop_test(field, field("baseline"), interval)]
 
     def statistic(cases: Cases) -> pl.Expr:
-        state = grow(sums.moments(cases, baseline=cases.columns["baseline_gini"].min()), *stages)
-        return pick(state, "gini", "change", "relative_change", "z", "p_value")
+        state = sums.moments(cases, baseline=cases.columns["baseline_gini"].min())
+        fields = ("gini", "change", "relative_change", "z", "p_value")
+        return finish(state, [*_SUMS, "baseline"], *stages, then=fields)
 
     amounts = {"weight": weight, "frequency": frequency}
     inputs = Inputs.of(higher, score=score, label=label, baseline_gini=baseline_gini, **amounts)
@@ -172,15 +180,13 @@ def u_test(
     return aggregate(statistic, Inputs.of(higher, score=score, label=label, frequency=frequency))
 
 
-def _newcombe_bound(auc: pl.Expr, z: float) -> pl.Expr:
+def _newcombe_bounds(z: float) -> list[inference.Stage]:
+    """Newcombe's lower bounds of the AUC and of 1 - AUC, as `low` and `high`."""
     base, slope = inference.newcombe_terms(field("positive_size"), field("negative_size"), z)
-    problem = field("auc"), field("base"), field("slope")
-    solution = grow(
-        pl.element(),
-        {"t": inference.wilson_bound(*problem)},
-        *[{"t": inference.newton_step(field("t"), *problem)}] * inference.NEWTON_STEPS,
-    )
-    # A list gives the stages a scope of their own. Planning one takes time for all that it builds
-    # on, and a struct nested directly in another's `with_fields` panics inside `agg`.
-    listed = pl.concat_list(pl.struct(auc=auc, base=base, slope=slope))
-    return listed.list.eval(solution.struct.field("t")).list.first()
+    aucs, terms = {"low": field("auc"), "high": field("miss")}, (field("base"), field("slope"))
+    step = {name: inference.newton_step(field(name), auc, *terms) for name, auc in aucs.items()}
+    return [
+        {"base": base, "slope": slope, "miss": 1 - field("auc")},
+        {name: inference.wilson_bound(auc, *terms) for name, auc in aucs.items()},
+        *[step] * inference.NEWTON_STEPS,
+    ]

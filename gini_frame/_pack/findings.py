@@ -14,11 +14,11 @@ import polars as pl
 import gini_frame as gf
 from gini_frame import _engines
 from gini_frame._core import options as rules
-from gini_frame._core.inputs import Inputs
+from gini_frame._core.inputs import Inputs, names_in
 from gini_frame._pack import rows
 from gini_frame._tables.baselines import TABLE, Baseline
 from gini_frame._tables.layout import Layout, is_several, listed
-from gini_frame._tables.report import _directions
+from gini_frame._tables.report import directions
 from gini_frame.plot.curves import measured
 from gini_frame.plot.explanations import segment_labels
 from gini_frame.plot.periods import STEPS, period_name
@@ -81,7 +81,7 @@ def find(data: Data, features: object, options: dict[str, Any]) -> Findings:
     taken = [*others, *layout.names.values(), options["challenger"]]
     scores = listed(data, options["score"], "score", taken)
     picked = listed(data, features, "features", [*taken, *scores])
-    names = rows.names_in([*scores, *taken, *picked])
+    names = list(dict.fromkeys(names_in([*scores, *taken, *picked])))
     tables = {"data": data, "baseline": options["baseline"]}
 
     def hold(only: type) -> None:
@@ -114,11 +114,11 @@ class _Job:
         self.label, self.amounts = options["label"], self.pick(*_AMOUNTS)
         self.scores = [
             Inputs.of(way, score=score, label=self.label)
-            for score, way in _directions(scores, options["higher"])
+            for score, way in directions(scores, options["higher"])
         ]
         self.sample: Any = None
         if _is_table(given := options["baseline"]):
-            baseline = Baseline.of(given, self.scores, layout, None)  # type: ignore[arg-type]
+            baseline = Baseline.of(given, self.scores, layout, None)
             self.sample = given if baseline.sample else None
 
     def pick(self, *names: str) -> dict[str, Any]:

@@ -13,17 +13,6 @@ from gini_frame import _engines
 from gini_frame.typing import Data
 
 
-def names_in(columns: Iterable[object]) -> list[str]:
-    """The names that these columns and expressions read. Anything else is left for `report`."""
-    names = []
-    for column in columns:
-        if isinstance(column, pl.Expr):
-            names += column.meta.root_names()
-        elif isinstance(column, str):
-            names.append(column)
-    return list(dict.fromkeys(names))
-
-
 def held(data: Data, names: Iterable[str], table: str) -> Data:
     """These columns as a Polars frame, unless a database holds the rows."""
     if _engines.library_of(data, table) not in ("polars", "pandas", "arrow"):

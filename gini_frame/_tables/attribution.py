@@ -64,7 +64,7 @@ def decompose(
     """
     layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
-    source = layout.open(data, [inputs], CELL_COLUMNS, segment=segment)
+    source = layout.open(data, [inputs], CELL_COLUMNS, segment=_one(segment))
     return layout.publish(_cells(_cases(source, inputs), layout), CELL_COLUMNS, *SIDES)
 
 
@@ -121,7 +121,7 @@ def explain(
     """
     layout = Layout.of(after, by, time, every, window, totals, horizon, as_of)
     inputs = Inputs.of(higher, score=score, label=label, weight=weight, frequency=frequency)
-    later = layout.open(after, [inputs], EFFECT_COLUMNS, segment=segment, table="after")
+    later = layout.open(after, [inputs], EFFECT_COLUMNS, segment=_one(segment), table="after")
     earlier = layout.timeless.open(before, [inputs], segment=segment, table="before", like=later)
     samples = []
     for source, own in ((earlier, layout.timeless), (later, layout)):
@@ -138,6 +138,15 @@ def explain(
         check_size(periods.height * old.height, "explain", "use coarser segments or periods")
         old = periods.join(old, how="cross")
     return layout.publish(effects(old, new, layout.keys), EFFECT_COLUMNS, "position", "segment")
+
+
+def _one(segment: object) -> str:
+    if not isinstance(segment, str):
+        raise InputError(
+            f"segment takes one column's name, not {segment!r}",
+            "join several into one column first",
+        )
+    return segment
 
 
 def _cases(source: Source, inputs: Inputs) -> Cases:

@@ -10,9 +10,9 @@ import polars as pl
 from gini_frame import _engines
 from gini_frame._core import inference, options
 from gini_frame._core.errors import InputError
-from gini_frame._core.inputs import Inputs
-from gini_frame._engines.base import Pooling, Source
-from gini_frame._tables.estimates import SIZES, estimate
+from gini_frame._core.inputs import Inputs, names_in
+from gini_frame._engines.base import Source
+from gini_frame._tables.estimates import SIZES, estimate, whole_gini
 from gini_frame._tables.keys import check_comparable, join, staged
 from gini_frame._tables.layout import Layout
 from gini_frame.typing import Data, Interval
@@ -30,17 +30,16 @@ class Baseline:
     sample: Source | None = None
 
     @classmethod
-    def of(cls, given: object, scores: Sequence[Inputs], layout: Layout, like: Source) -> Baseline:
+    def of(
+        cls, given: object, scores: Sequence[Inputs], layout: Layout, like: Source | None
+    ) -> Baseline:
         layout = layout.timeless
         if options.is_number(given) or isinstance(given, bool | str):
             return cls(layout, gini=options.as_gini("baseline", given))
         data: Data = given
         available = _engines.column_names(data, "baseline")
-        label = scores[0].columns["label"]
-        has_label = set([label] if isinstance(label, str) else label.meta.root_names()) <= set(
-            available
-        )
-        if has_label or not {"gini", "auc"} & set(available):
+        columns = (scores[0].columns[role] for role in ("score", "label"))
+        if set(names_in(columns)) <= set(available) or not {"gini", "auc"} & set(available):
             return cls(layout, sample=layout.open(data, scores, table=TABLE, like=like))
         return cls(layout, figures=_figures(data, available, layout))
 
@@ -60,8 +59,7 @@ class Baseline:
         """Against a reversed baseline, a collapse would count as a gain."""
         whole = self.gini
         if self.sample:
-            sums = self.sample.cases(inputs.without("cluster")).sums(Pooling())
-            whole = sums.select(inference.ratios(pl.col)["gini"].first()).item()
+            whole = whole_gini(self.sample.cases(inputs.without("cluster")))
         elif whole is None:
             figures = self._of_score(inputs).drop_nulls("baseline_gini")
             coarsest = figures.filter(pl.col("grouping") == pl.col("grouping").max())

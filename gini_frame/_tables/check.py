@@ -132,22 +132,13 @@ class _Truth:
         found = {"polars": self.rows.group_by("segment").agg(value=in_polars), **self._by_macros()}
         for engine, values in found.items():
             yield join(segments, values, ["segment"]).with_columns(engine=pl.lit(engine))
-        engines = {name: (holder, self.layout)}
         if name != "memory":
             numbered = Layout(("segment",))
-            engines = {
-                "memory": (numbered.open(self.rows, [inputs]).cases(inputs), numbered),
-                **engines,
-            }
-        for engine, (cases, layout) in engines.items():
-            values = layout.run(cases, cases.sums).with_columns(
-                value=inference.ratios(pl.col)["gini"]
-            )
-            keys = layout.keys if cases is holder else ["segment"]
-            values = values if cases is holder else values.rename({"key_0": "segment"})
-            yield join(segments, values.select(*keys, "value"), keys).with_columns(
-                engine=pl.lit(engine)
-            )
+            values = _ginis(numbered.open(self.rows, [inputs]).cases(inputs), numbered)
+            values = values.select("value", segment="key_0")
+            yield join(segments, values, ["segment"]).with_columns(engine=pl.lit("memory"))
+        values = _ginis(holder, self.layout)
+        yield join(segments, values, self.layout.keys).with_columns(engine=pl.lit(name))
 
     def _by_macros(self) -> dict[str, pl.DataFrame]:
         named = [f"{role} := {role}" for role in ("weight", "frequency") if role in self.inputs]
@@ -192,6 +183,12 @@ class _Truth:
             return "no figure claimed"
         lists = {str(role): row[role] for role in self.inputs.columns}
         return likely_cause(row["value"], metric, lists, self.inputs.higher, tolerance)
+
+
+def _ginis(cases: Cases, layout: Layout) -> pl.DataFrame:
+    return layout.run(cases, cases.sums).select(
+        *layout.keys, value=inference.ratios(pl.col)["gini"]
+    )
 
 
 def _plain(rows: pl.DataFrame) -> pl.DataFrame:

@@ -155,7 +155,7 @@ def bands(
     if edges_from is not None:
         result = _frozen_bands(cases, layout, _frozen_on(edges_from, inputs, bins))
     elif edges is not None:
-        result = _frozen_bands(cases, layout, Frozen.listed(edges, cases.dtype))
+        result = _frozen_bands(cases, layout, Frozen.given(edges, cases.dtype))
     else:
         ladder = layout.run_mature(
             cases, lambda pooling: cases.ladder(pooling, ladders.slices(bins))
@@ -192,16 +192,16 @@ def _frozen_on(sample: Data, inputs: Inputs, bins: int | None) -> Frozen:
 
 def _frozen_bands(cases: Cases, layout: Layout, frozen: Frozen) -> pl.DataFrame:
     """Every band of every segment, in order."""
-    edges, count = frozen.for_(cases), len(frozen.edges) + 1
+    edges, count = frozen.edges_for(cases), len(frozen.edges) + 1
     segments = layout.run_mature(cases, cases.census).select(layout.keys)
     check_size(segments.height * count, "these bands", "use fewer bands, or coarser segments")
     found = layout.run(cases, lambda pooling: cases.ladder(pooling, edges)).drop_nulls("band")
     below = pl.col("band").cast(pl.Int64)
     found = found.with_columns(band=count - below if cases.inputs.is_riskier() else below + 1)
-    every = segments.join(
+    grid = segments.join(
         pl.select(band=pl.int_range(1, count + 1)), how="cross", maintain_order="left_right"
     )
-    return join(every, found, [*layout.keys, "band"]).with_columns(pl.col(RUNG).fill_null(0))
+    return join(grid, found, [*layout.keys, "band"]).with_columns(pl.col(RUNG).fill_null(0))
 
 
 def _cumulative(rungs: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from gini_frame._engines.base import Cases, Source
 from gini_frame._tables.baselines import TABLE, matched
 from gini_frame._tables.keys import check_comparable, check_size, join, match_types
 from gini_frame._tables.ladders import MAX_BINS, Frozen
-from gini_frame._tables.layout import Layout, is_several, listed
+from gini_frame._tables.layout import Layout, at_least_one, is_several
 from gini_frame.typing import By, Column, Data, Every, Totals
 
 PSI_COLUMNS = ("cases", "missing_share", "psi", "noise_floor", "p_value")
@@ -75,10 +75,8 @@ def psi(
     options.check_whole("bins", bins, 1, MAX_BINS)
     layout = Layout.of(data, by, time, every, window, totals)
     others = {"weight": weight, "frequency": frequency, "cluster": cluster}
-    picked = listed(data, score, "score", [*others.values(), *layout.names.values()])
+    picked = at_least_one(data, score, "score", [*others.values(), *layout.names.values()])
     scores = [Inputs.of(score=column, **others) for column in picked]
-    if not scores:
-        raise InputError("score is an empty list", "name at least one column")
     columns = [*["score"] * is_several(score), *PSI_COLUMNS]
     source = layout.open(data, scores, columns)
     sample = layout.timeless.open(baseline, scores, table=TABLE, like=source)
@@ -122,7 +120,7 @@ def frozen_bands(now: Cases, then: Cases, bins: int) -> Frozen | None:
 
 def in_bands(cases: Cases, layout: Layout, frozen: Frozen | None) -> pl.DataFrame:
     """The ladder with a `band` for each rung, which is null for the unscored."""
-    edges = frozen.for_(cases) if frozen else None
+    edges = frozen.edges_for(cases) if frozen else None
     rungs = layout.run_mature(cases, lambda pooling: cases.ladder(pooling, edges))
     return rungs.with_columns(
         band=pl.col("band").cast(pl.Int64) if frozen else pl.col("lowest").cast(pl.String)
@@ -133,7 +131,7 @@ def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) ->
     """The keys and `PSI_COLUMNS`, from cases without labels."""
     keys, timeless = layout.keys, layout.timeless
     current, baseline = (
-        _by_borrowers(side(in_bands(cases, own, frozen), own.keys, "negative"), cases, own)
+        _by_borrowers(of_class(in_bands(cases, own, frozen), own.keys, "negative"), cases, own)
         for cases, own in ((now, layout), (then, timeless))
     )
     segments = current.group_by(keys).agg(
@@ -142,7 +140,7 @@ def stability(now: Cases, then: Cases, layout: Layout, frozen: Frozen | None) ->
     check_comparable(current, baseline, timeless.names, TABLE)
     counts = matched(segments, baseline.group_by(timeless.keys).len(), layout)
     check_size(
-        int(counts["len"].cast(pl.Int64).sum()) // 4,
+        int(counts["len"].cast(pl.Int64).sum()),
         "these bands",
         "use fewer bands, or coarser segments",
     )
@@ -163,7 +161,7 @@ def _by_borrowers(bands: pl.DataFrame, cases: Cases, layout: Layout) -> pl.DataF
     )
 
 
-def side(bands: pl.DataFrame, keys: Sequence[str], name: str) -> pl.DataFrame:
+def of_class(bands: pl.DataFrame, keys: Sequence[str], name: str) -> pl.DataFrame:
     """One class's `cases`, `mass` and `square`, in the bands where it has some."""
     amounts = {"cases": f"{name}s", "mass": f"{name}_mass", "square": f"{name}_square"}
     return bands.select(*keys, "band", **amounts).filter(pl.col("mass") > 0)
@@ -174,7 +172,7 @@ def missing_share(mass: pl.Expr) -> pl.Expr:
 
 
 def distance(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """`psi`, `noise_floor` and `p_value` between two `side`s, for the segments that have both."""
+    """`psi`, `noise_floor` and `p_value` between two `of_class` tables, for the segments that have both."""
     bands = one.join(other, [*keys, "band"], "full", suffix="_0", coalesce=True, nulls_equal=True)
     stage = {"bands": pl.len().over(keys).cast(pl.Float64)}
     for share, size, suffix in (("p", "n", ""), ("q", "n_0", "_0")):

@@ -11,7 +11,7 @@ from gini_frame._core import formulas, inference
 from gini_frame._core.arrays import Array, chunks, in_parallel
 from gini_frame._core.formulas import CLASSES
 from gini_frame._core.inference import Stage
-from gini_frame._engines.base import Cases
+from gini_frame._engines.base import Cases, Pooling
 from gini_frame._tables.keys import join, staged
 from gini_frame._tables.layout import Layout
 from gini_frame.typing import Interval
@@ -37,6 +37,13 @@ def estimate(cases: Cases, layout: Layout) -> pl.DataFrame:
     )
     found = join(found.drop(*SIZES, *formulas.of_each_class("count")), errors, layout.keys)
     return found.with_columns(auc_se=pl.col("se") * inference.has_spread(pl.col))
+
+
+def whole_gini(cases: Cases) -> float | None:
+    gini: float | None = (
+        cases.sums(Pooling()).select(inference.ratios(pl.col)["gini"].first()).item()
+    )
+    return gini
 
 
 def with_intervals(estimates: pl.DataFrame, level: float, interval: Interval) -> pl.DataFrame:

@@ -26,7 +26,7 @@ def match_types(left: pl.DataFrame, right: pl.DataFrame, keys: Iterable[str]) ->
         if left.schema[key] == right.schema[key]:
             continue
         types = {left.schema[key], right.schema[key]} - {pl.Null()}
-        if len(types) > 1 and any(map(_is_text, types)):
+        if len(types) > 1 and any(map(_is_named, types)):
             casts.append(pl.col(key).cast(pl.String))
         elif pl.Float32() in types:
             casts.append(pl.col(key).cast(pl.Float32))
@@ -66,8 +66,8 @@ def _families(dtype: pl.DataType) -> set[str]:
         return {"text", "number", "time"}
     if dtype.is_integer() or dtype == pl.Boolean:  # These have just one spelling as text.
         return {"text", "number"}
-    return {"text" if _is_text(dtype) else "number" if dtype.is_numeric() else "time"}
+    return {"text" if _is_named(dtype) else "number" if dtype.is_numeric() else "time"}
 
 
-def _is_text(dtype: pl.DataType) -> bool:
+def _is_named(dtype: pl.DataType) -> bool:
     return dtype in (pl.String, pl.Enum, pl.Categorical)

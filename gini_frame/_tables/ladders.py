@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 import polars as pl
@@ -68,15 +68,16 @@ class Frozen:
         bands = equal_bands(whole, sample, ["grouping"], bins)
         return cls(bands["lowest"].drop_nulls().sort()[1:], origin)
 
-    def for_(self, cases: Cases) -> list[Edge]:
+    def edges_for(self, cases: Cases) -> list[Edge]:
         if self.edges.is_empty():
             return []
         return comparable(self.edges, cases.dtype, cases.inputs.name(), self.origin)
 
     @classmethod
-    def listed(cls, edges: Sequence[object], dtype: pl.DataType) -> Frozen:
+    def given(cls, edges: Sequence[object], dtype: pl.DataType) -> Frozen:
         """The caller's own edges, for a score of `dtype`."""
-        values = pl.Series([] if isinstance(edges, str) else edges, strict=False)
+        is_listed = isinstance(edges, Sized) and not isinstance(edges, str)
+        values = pl.Series(edges if is_listed else [], strict=False)
         if dtype == pl.Enum and values.dtype == pl.String:
             values = values.cast(dtype, strict=False)
         is_usable = 0 < len(values) < MAX_BINS and is_ordered(values.dtype)

@@ -12,12 +12,13 @@ from itertools import combinations
 from typing import TypeAlias, get_args
 
 import polars as pl
+from narwhals import dependencies as kinds
 
 from gini_frame import _engines
 from gini_frame._core import options, remedies
 from gini_frame._core.calendar import Calendar, last_mature
 from gini_frame._core.errors import InputError
-from gini_frame._core.inputs import Inputs
+from gini_frame._core.inputs import Inputs, names_in
 from gini_frame._engines.base import PERIOD, Cases, Pooling, Source
 from gini_frame._tables.keys import join
 from gini_frame.typing import By, Column, Data, Every, Totals
@@ -48,7 +49,7 @@ class Layout:
         as_of: date | str | None = None,
     ) -> Layout:
         names = tuple(listed(data, by, "by"))
-        if not all(isinstance(name, str) for name in (*names, time or "")):
+        if not all(isinstance(name, str) for name in (*names, "" if time is None else time)):
             raise InputError(
                 "by and time take column names, as text", "add an expression as a column first"
             )
@@ -204,26 +205,38 @@ class Layout:
 
 def is_several(columns: object) -> bool:
     is_selector = isinstance(columns, pl.Expr) and columns.meta.has_multiple_outputs()
-    return is_selector or isinstance(columns, list | tuple)
+    return is_selector or _is_list(columns)
 
 
 def listed(
     data: Data, columns: object, option: str, besides: Collection[object] = ()
 ) -> list[Column]:
     """One column, several or none, with each selector as the names that it picks."""
-    given = [] if columns is None else columns if isinstance(columns, list | tuple) else [columns]
+    given = [] if columns is None else list(columns) if _is_list(columns) else [columns]  # type: ignore[call-overload]
     found: list[Column] = []
     for column in given:
         if isinstance(column, pl.Expr) and column.meta.is_column():
             found.append(column.meta.output_name())
         elif isinstance(column, pl.Expr) and column.meta.is_column_selection():
-            taken = [name for name in besides if isinstance(name, str)]
+            taken = set(names_in(besides))
             if not (names := [n for n in _engines.expand(data, column) if n not in taken]):
                 raise InputError(f"{option} picks no column with {column}", "name the columns")
             found += names
         else:
             found.append(column)  # type: ignore[arg-type]
     return found
+
+
+def at_least_one(
+    data: Data, columns: object, option: str, besides: Collection[object]
+) -> list[Column]:
+    if not (found := listed(data, columns, option, besides)):
+        raise InputError(f"{option} is an empty list", "name at least one column")
+    return found
+
+
+def _is_list(columns: object) -> bool:
+    return isinstance(columns, list | tuple) or kinds.is_pandas_index(columns)
 
 
 def _last_mature(horizon: int | None, as_of: date | str | None) -> date | None:
@@ -236,7 +249,7 @@ def _last_mature(horizon: int | None, as_of: date | str | None) -> date | None:
         )
     options.check_whole("horizon", horizon, 0, 1200)
     try:
-        day = as_of if isinstance(as_of, date) else datetime.fromisoformat(as_of)
-    except (TypeError, ValueError):
+        day = datetime.fromisoformat(str(as_of))
+    except ValueError:
         raise InputError(f"as_of must be a date, not {as_of!r}", "write it as 2025-12-31") from None
     return last_mature(day, horizon)

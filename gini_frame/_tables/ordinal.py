@@ -129,9 +129,9 @@ def _cells(
             f"outcome '{name}' is {dtype.base_type()}, which has no order",
             "give its classes as numbers, or as an Enum",
         )
-    levels = cuts = None
+    frozen = levels = None
     if edges is not None:
-        frozen = Frozen.listed(
+        frozen = Frozen.given(
             ECB_LGD if isinstance(edges, str) and edges == "ecb_lgd" else edges, dtype
         )
         levels = comparable(frozen.edges, dtype, name, "edges")
@@ -146,7 +146,7 @@ def _cells(
             "round it, cut it with edges, or use gf.normalized",
         )
     cases = source.with_bands("level", outcome, levels).cases(inputs.without("outcome"))
-    cuts = None if edges is None else frozen.for_(cases)
+    cuts = frozen.edges_for(cases) if frozen else None
 
     def ladder(pooling: Pooling) -> pl.DataFrame:
         return cases.ladder(pooling.also_by("level"), cuts)

@@ -15,7 +15,7 @@ from gini_frame._core.inputs import Inputs, as_column, name_of
 from gini_frame._tables import baselines, estimates, verdicts
 from gini_frame._tables.baselines import Baseline
 from gini_frame._tables.keys import join
-from gini_frame._tables.layout import Layout, is_several, listed
+from gini_frame._tables.layout import Layout, at_least_one, is_several
 from gini_frame._tables.verdicts import Limits
 from gini_frame.typing import By, Column, Data, Every, Higher, Interval, Totals
 
@@ -114,8 +114,10 @@ def report(
     )
     limits = Limits.of(min_gini, max_relative_drop, alert_level, baseline is not None)
     others = {"label": label, "weight": weight, "frequency": frequency, "cluster": cluster}
-    picked = listed(data, score, "score", [*others.values(), *layout.names.values(), challenger])
-    scores = [Inputs.of(way, score=column, **others) for column, way in _directions(picked, higher)]
+    picked = at_least_one(
+        data, score, "score", [*others.values(), *layout.names.values(), challenger]
+    )
+    scores = [Inputs.of(way, score=column, **others) for column, way in directions(picked, higher)]
     if challenger is None and challenger_higher is not None:
         raise InputError("challenger_higher needs a challenger", "name its column")
     duels = (
@@ -158,9 +160,7 @@ def report(
     return layout.publish(pl.concat(parts), columns)
 
 
-def _directions(scores: Sequence[Column], higher: object) -> list[tuple[Column, Higher]]:
-    if not scores:
-        raise InputError("score is an empty list", "name at least one column")
+def directions(scores: Sequence[Column], higher: object) -> list[tuple[Column, Higher]]:
     if isinstance(higher, Mapping):
         names = [name_of(as_column("score", column)) for column in scores]
         if strangers := [name for name in higher if name not in names]:
@@ -169,11 +169,9 @@ def _directions(scores: Sequence[Column], higher: object) -> list[tuple[Column, 
                 f"choose from {names}",
             )
         higher = [higher.get(name, "riskier") for name in names]
-    directions: list[Any] = (
-        list(higher) if isinstance(higher, list | tuple) else [higher] * len(scores)
-    )
-    if len(directions) != len(scores):
+    ways: list[Any] = list(higher) if isinstance(higher, list | tuple) else [higher] * len(scores)
+    if len(ways) != len(scores):
         raise InputError(
-            f"higher has {len(directions)} directions for {len(scores)} scores", "give one for each"
+            f"higher has {len(ways)} directions for {len(scores)} scores", "give one for each"
         )
-    return list(zip(scores, directions, strict=True))
+    return list(zip(scores, ways, strict=True))

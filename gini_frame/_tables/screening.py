@@ -8,18 +8,17 @@ from datetime import date
 
 import polars as pl
 
-from gini_frame._core import inference, options, rules
+from gini_frame._core import options, rules
 from gini_frame._core.docs import documented
-from gini_frame._core.errors import InputError
 from gini_frame._core.formulas import CLASSES
 from gini_frame._core.inputs import Inputs
-from gini_frame._engines.base import Cases, Pooling, Source
+from gini_frame._engines.base import Cases, Source
 from gini_frame._tables import drift, ladders
 from gini_frame._tables.baselines import TABLE, against_sample
-from gini_frame._tables.estimates import estimate, with_intervals
+from gini_frame._tables.estimates import estimate, whole_gini, with_intervals
 from gini_frame._tables.keys import join
 from gini_frame._tables.ladders import MASS, MAX_BINS, Frozen
-from gini_frame._tables.layout import Layout, listed
+from gini_frame._tables.layout import Layout, at_least_one
 from gini_frame.typing import By, Column, Data, Every, Interval, Totals
 
 _GINI = ("gini", "gini_lower", "gini_upper")
@@ -83,9 +82,8 @@ def screen(
     options.check_interval(interval)
     layout = Layout.of(data, by, time, every, window, totals, horizon, as_of)
     others = {"label": label, "weight": weight, "frequency": frequency}
-    picked = listed(data, features, "features", [*others.values(), *layout.names.values()])
-    if not (scores := [Inputs.of(score=column, **others) for column in picked]):
-        raise InputError("features is an empty list", "name at least one column")
+    picked = at_least_one(data, features, "features", [*others.values(), *layout.names.values()])
+    scores = [Inputs.of(score=column, **others) for column in picked]
     figures = _FIGURES if baseline is None else ALL_COLUMNS
     source = layout.open(data, scores, ["feature", *figures])
     sample = (
@@ -151,7 +149,7 @@ class _Screening:
             bands = ladders.equal_bands(ladder, cases, keys, self.bins)
         else:
             bands = drift.in_bands(cases, layout, frozen)
-        positives, negatives = (drift.side(bands, keys, name) for name in CLASSES)
+        positives, negatives = (drift.of_class(bands, keys, name) for name in CLASSES)
         value = drift.distance(positives, negatives, keys).select(
             *keys, "noise_floor", information_value="psi"
         )
@@ -161,5 +159,4 @@ class _Screening:
 def _facing_up(sample: Source, inputs: Inputs) -> Cases:
     """The sample's cases, in the direction that gives the whole of it a Gini of at least zero."""
     cases = sample.cases(inputs)
-    gini = cases.sums(Pooling()).select(inference.ratios(pl.col)["gini"].first()).item()
-    return sample.cases(replace(inputs, higher="safer")) if (gini or 0) < 0 else cases
+    return sample.cases(replace(inputs, higher="safer")) if (whole_gini(cases) or 0) < 0 else cases

@@ -83,8 +83,9 @@ class Limits:
             p = pl.lit(_holm(report.with_columns(p=limit.p_value)))
             is_significant = p < (self.alert_level or ALERT_LEVEL)
             reds.append((limit.is_breached & is_significant, limit.breach + ", beyond noise"))
-            if self.alert_level is None:
-                reds.append((limit.is_breached & is_ok, limit.breach))
+            # Without a test, as when DeLong's error is zero, there is no noise to plead.
+            goes_by_figure = p.is_null() | (self.alert_level is None)
+            reds.append((limit.is_breached & is_ok & goes_by_figure, limit.breach))
             ambers.append((limit.is_breached & is_ok, limit.breach + ", but within noise"))
             unjudged.append((limit.is_breached.is_null(), pl.lit("no baseline")))
         if "baseline_gini" in report.columns:
