@@ -62,7 +62,7 @@ def field_of(
 def main() -> None:
     times: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for shape, make in SHAPES.items():
-        frame = with_other_columns(make(MILLION))
+        frame = with_other_columns(make(MILLION // 2))
         with database(frame) as con, tempfile.TemporaryDirectory() as folder:
             for key, ms in race(field_of(frame, con, Path(folder) / "loans.parquet"), 1).items():
                 times[key][shape] = ms

@@ -19,6 +19,7 @@ SWITCHES = [
     (batch, "BATCH_ROWS", 25),
     (batch, "SORT_ALONE", 1),
     (batch, "SEARCH_ALONE", 0),
+    (batch, "PADDING", 0),
     (split, "CHUNK", 16),
     (split, "ROWS_PER_CELL", 1),
     (split, "LONG_RUN", 0),

@@ -146,4 +146,5 @@ def _names_in_use(data: Data, columns: Iterable[Column], table: str) -> list[str
             raise InputError(
                 f"{table} has {times[name]} columns called '{name}'", "drop or rename all but one"
             )
-    return list(dict.fromkeys(names))
+    wanted = set(names)
+    return [name for name in available if name in wanted]

@@ -147,10 +147,10 @@ class Cases(ABC):
         """`formulas.SUMS`, `missing` and `unscored` for each segment."""
 
     @abstractmethod
-    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+    def ladder(self, pooling: Pooling, cuts: Cuts, with_means: bool = False) -> pl.DataFrame:
         """`RUNG`, and the `lowest` and `highest` score, for each rung of each segment.
 
-        `score_mass` is Σ mass · score, if that is a number. Edges add `band`, from 0 at the lowest.
+        `score_mass` is Σ mass · score `with_means`, else 0. Edges add `band`, from 0 at the lowest.
         A segment with rows that are left out also has a rung of null scores: its unscored cases.
         """
 

@@ -12,11 +12,11 @@ from gini_frame._core.docs import documented
 from gini_frame._core.errors import InputError
 from gini_frame._core.inference import nonzero
 from gini_frame._core.inputs import Inputs
-from gini_frame._engines.base import RUNG, Cases, Pooling, Slices
+from gini_frame._engines.base import RUNG, Cases, Cuts, Pooling, Slices
 from gini_frame._tables import ladders
 from gini_frame._tables.keys import check_size, join
 from gini_frame._tables.ladders import MASS, MAX_BINS, NEGATIVE, POSITIVE, Frozen
-from gini_frame._tables.layout import Layout
+from gini_frame._tables.layout import Layout, Measure
 from gini_frame.typing import By, Column, Data, Every, Higher, Totals
 
 CURVE_COLUMNS = ("threshold", "fpr", "tpr", "population", "lift")
@@ -157,9 +157,7 @@ def bands(
     elif edges is not None:
         result = _frozen_bands(cases, layout, Frozen.given(edges, cases.dtype))
     else:
-        ladder = layout.run_mature(
-            cases, lambda pooling: cases.ladder(pooling, ladders.slices(bins))
-        )
+        ladder = layout.run_mature(cases, _with_means(cases, ladders.slices(bins)))
         result = ladders.equal_bands(ladder, cases, layout.keys, bins).drop_nulls("band")
     result = _cumulative(result.with_columns(segment=pl.struct(layout.keys).rle_id()))
     rate, total = POSITIVE / nonzero(MASS), nonzero(MASS.sum().over("segment"))
@@ -179,6 +177,10 @@ def bands(
     return layout.publish(result, BAND_COLUMNS)
 
 
+def _with_means(cases: Cases, cuts: Cuts) -> Measure:
+    return lambda pooling: cases.ladder(pooling, cuts, with_means=cases.dtype.is_numeric())
+
+
 def _frozen_on(sample: Data, inputs: Inputs, bins: int | None) -> Frozen:
     source = Layout().open(sample, [inputs], table="edges_from")
     cases, name = source.cases(inputs), inputs.name()
@@ -195,7 +197,7 @@ def _frozen_bands(cases: Cases, layout: Layout, frozen: Frozen) -> pl.DataFrame:
     edges, count = frozen.edges_for(cases), len(frozen.edges) + 1
     segments = layout.run_mature(cases, cases.census).select(layout.keys)
     check_size(segments.height * count, "these bands", "use fewer bands, or coarser segments")
-    found = layout.run(cases, lambda pooling: cases.ladder(pooling, edges)).drop_nulls("band")
+    found = layout.run(cases, _with_means(cases, edges)).drop_nulls("band")
     below = pl.col("band").cast(pl.Int64)
     found = found.with_columns(band=count - below if cases.inputs.is_riskier() else below + 1)
     grid = segments.join(

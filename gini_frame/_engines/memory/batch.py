@@ -17,6 +17,7 @@ from gini_frame._core import arrays, rules
 from gini_frame._core.arrays import Array, lazy
 
 BATCH_ROWS = 1 << 16
+PADDING = 5
 SORT_ALONE, SEARCH_ALONE = 200, 50
 """From these many rows and searches, on average, a segment is worth a call of its own."""
 
@@ -76,6 +77,14 @@ class Side:
             for run in runs.slices():  # Sorting values takes a third as long as positions.
                 sort(score[run])
             return cls(columns, runs)
+        width = runs.sizes.max(initial=0)
+        if len(columns) == 1 and 0 < width * len(runs.sizes) <= PADDING * len(score):
+            # Small segments of like size become the rows of one table, padded with the last value.
+            is_used = np.arange(width) < runs.sizes[:, None]
+            table = np.full(is_used.shape, score.max())
+            table[is_used] = score
+            table.sort(axis=1)
+            return cls({by: table[is_used]}, runs)
         order = runs.order(score)
         found = {name: column.take(order) for name, column in columns.items()}
         return cls({**found, "score": found[by]}, runs)

@@ -123,10 +123,10 @@ class MemoryCases(Cases):
     def placements(self, pooling: Pooling) -> pl.DataFrame:
         return _frame(*self._reduce(pooling, placements.placements))
 
-    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+    def ladder(self, pooling: Pooling, cuts: Cuts, with_means: bool = False) -> pl.DataFrame:
         scale, numbers = self._scores["score"]
         at = cuts if cuts is None or isinstance(cuts, Slices) else scale.edges(cuts, numbers)
-        floats = scale.floats if self.dtype.is_numeric() else None
+        floats = scale.floats if with_means else None
         descending = self.inputs.is_riskier()
         segments, found = self._reduce(pooling, lambda b: ladder.ladder(b, at, descending, floats))
         rungs = pl.DataFrame(found)
@@ -195,7 +195,8 @@ class MemoryCases(Cases):
     @cached_property
     def _left_out_rows(self) -> Array:
         counted = rules.presence(pl, self.columns, self.absences).counted
-        return self.frame.select((~counted).arg_true()).to_series().to_numpy()
+        takes_part = self.frame.select(counted).to_series()
+        return np.empty(0, np.intp) if takes_part.all() else (~takes_part).arg_true().to_numpy()
 
     @cached_property
     def _left_out(self) -> dict[str, Array]:
@@ -213,8 +214,10 @@ class MemoryCases(Cases):
         cells = self.source.cells
         # The labels have been checked, and Polars' own check of a cast takes longer than the count.
         label = self.frame["label"].cast(pl.UInt8, wrap_numerical=True)
-        side = (label.fill_null(0) if label.has_nulls() else label).to_numpy(writable=True)
-        side[self._left_out_rows] = LEFT_OUT
+        left_out = self._left_out_rows
+        side = label.fill_null(0).to_numpy(writable=True) if len(left_out) else label.to_numpy()
+        if len(left_out):
+            side[left_out] = LEFT_OUT
         columns: dict[str, Array] = {role: numbers for role, (_, numbers) in self._scores.items()}
         columns |= {
             r: self.frame[r].to_numpy() for r in ("weight", "frequency") if r in self.columns

@@ -107,7 +107,7 @@ class QueryCases(Cases):
             .select(*pooling.keys, *formulas.SUMS, "missing", "unscored")
         )
 
-    def ladder(self, pooling: Pooling, cuts: Cuts) -> pl.DataFrame:
+    def ladder(self, pooling: Pooling, cuts: Cuts, with_means: bool = False) -> pl.DataFrame:
         segment, alias, score = _segment(pooling), self.aliases["score"], col("score")
         rows = self.rows(pooling).select(*segment, "score", *self.amounts(*AMOUNTS))
         if isinstance(cuts, Slices):
@@ -117,7 +117,7 @@ class QueryCases(Cases):
                 rung=score if cuts is None else self.source.band(alias, score, cuts)
             )
         mass = self.amount("positive", "mass") + self.amount("negative", "mass")
-        amount = mass * (score.cast(nw.Float64) if self.dtype.is_numeric() else 0)
+        amount = mass * (score.cast(nw.Float64) if with_means else 0)
         rungs = self._collect(
             rows.with_columns(score_mass=amount)
             .group_by(*segment, "rung")
