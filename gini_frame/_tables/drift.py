@@ -172,7 +172,7 @@ def missing_share(mass: pl.Expr) -> pl.Expr:
 
 
 def distance(one: pl.DataFrame, other: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """`psi`, `noise_floor` and `p_value` between two `of_class` tables, where a segment has both."""
+    """`psi`, `noise_floor` and `p_value` between two `of_class` tables, by segment."""
     bands = one.join(other, [*keys, "band"], "full", suffix="_0", coalesce=True, nulls_equal=True)
     stage = {"bands": pl.len().over(keys).cast(pl.Float64)}
     for share, size, suffix in (("p", "n", ""), ("q", "n_0", "_0")):

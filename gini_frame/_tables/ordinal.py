@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from gini_frame._core import inference, options, rules
+from gini_frame._core.arrays import changes, starts_of
 from gini_frame._core.docs import documented
 from gini_frame._core.edges import comparable
 from gini_frame._core.errors import InputError
@@ -160,21 +162,21 @@ def _with_leads(cells: pl.DataFrame) -> pl.DataFrame:
     Two outcomes first differ in one binary digit. So each digit compares the cells that share the
     higher digits, in one running sum over the scores, and no pair of cells is enumerated.
     """
-    cells = cells.with_columns(lead=0.0).sort("segment", "score")
-    outcome, highest = pl.col("outcome"), cells.select(pl.max("outcome")).item() or 0
-    for digit in range(highest.bit_length()):
-        family, is_high = ["segment", "family"], outcome // 2**digit % 2 == 1
-        cells = cells.with_columns(
-            family=outcome // 2 ** (digit + 1), low=_CASES * ~is_high, high=_CASES * is_high
-        )
-        cells = cells.with_columns(
-            pl.col("low", "high").cum_sum().over(family).name.suffix("_upto")
-        )
-
-        def below_less_above(half: str, family: list[str] = family) -> pl.Expr:
-            upto, tied = (x.over(*family, "score") for x in (pl.max(f"{half}_upto"), pl.sum(half)))
-            return 2 * upto - tied - pl.sum(half).over(family)
-
-        gain = pl.when(is_high).then(below_less_above("low")).otherwise(-below_less_above("high"))
-        cells = cells.with_columns(pl.col("lead") + gain)
-    return cells
+    cells = cells.sort("segment", "score")
+    segment, score, outcome, cases = (
+        cells[name].cast(pl.Int64).to_numpy() for name in ("segment", "score", "outcome", "cases")
+    )
+    lead, digits = np.zeros(len(cases)), int(outcome.max(initial=0)).bit_length()
+    for digit in range(digits):
+        family = (segment << digits | outcome) >> (digit + 1)
+        order = family.argsort(kind="stable")
+        families = changes(family[order], np.zeros(1, np.intp))
+        blocks, half = changes(score[order], families), outcome[order] >> digit & 1
+        for own, sign in ((1, 1), (0, -1)):
+            running = starts_of(cases[order] * (half != own))
+            block, whole = (
+                (running[ends[:-1]] + running[ends[1:]]).repeat(np.diff(ends))
+                for ends in (blocks, families)
+            )
+            lead[order] += sign * (half == own) * (block - whole)  # Those below, less those above.
+    return cells.with_columns(lead=pl.Series(lead))

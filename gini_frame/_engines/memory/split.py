@@ -65,9 +65,9 @@ class Split:
             every = np.arange(3 * cells, dtype=codes.dtype)
             return np.diff(codes.searchsorted(every, "right", sorter=order), prepend=0)
 
-        sizes = np.array(
-            in_parallel(split, chunks(len(rows.cell), max(CHUNK, ROWS_PER_CELL * cells)))
-        )
+        halves = max((len(rows.cell) + 1) // 2, 16 * cells)  # One chunk would take one thread.
+        size = max(CHUNK, min(ROWS_PER_CELL * cells, halves))
+        sizes = np.array(in_parallel(split, chunks(len(rows.cell), size)))
         starts = arrays.starts_of(sizes.ravel())[:-1].reshape(sizes.shape)
         return cls(columns, *(x.T.reshape(cells, 3, len(sizes)) for x in (starts, sizes)))
 
