@@ -38,7 +38,10 @@ class Scale:
                 return cls(dtype, score.unique().drop_nulls().sort()), ranks.to_numpy()
         if numbers.dtype in (pl.Boolean, pl.Null, pl.Float16):
             numbers = numbers.cast(pl.Float32 if numbers.dtype == pl.Float16 else pl.UInt8)
-        return cls(dtype), (numbers.fill_null(0) if numbers.has_nulls() else numbers).to_numpy()
+        filled = numbers.fill_null(0) if numbers.has_nulls() else numbers
+        # Polars would join the chunks too, but keep that memory after we are done with it.
+        parts = [chunk.to_numpy() for chunk in filled.get_chunks()]
+        return cls(dtype), parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def scores(self, numbers: pl.Series) -> pl.Series:
         if self.levels is not None:

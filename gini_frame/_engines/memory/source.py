@@ -226,6 +226,8 @@ class MemoryCases(Cases):
             columns["cluster"] = digits(self.frame["cluster"]).read(
                 slice(None), np.dtype(np.uint32)
             )
+        # A chunked column was copied to give those numbers. From here on only their type matters.
+        self._scores = {r: (scale, n[:0].copy()) for r, (scale, n) in self._scores.items()}
         rows = Rows(cells.of_row, side, columns)
         if not {"cluster", "other"} & set(columns):
             rows = tallied(rows, cells.count)
