@@ -23,6 +23,7 @@ from gini_frame_cli.messages import in_the_commands_terms
 from gini_frame_cli.source import NotFoundError, Wanted, identifier
 
 FINE, ALARM = 0, 1
+_BACKWARDS = "A negative Gini means that the score ranks backwards. For points, add --higher safer."
 _NO_GINI = (
     "No segment has both classes with a score. If a blank label means no default, add "
     "--negative ''."
@@ -73,7 +74,9 @@ def report(options: dict[str, Any]) -> int:
         else:
             writing.write(job.output, result, "", [])
     is_blank = result["gini"].is_null().all() and (result["status"] != "immature").any()
-    terminal.print_report(job.named(result), job.reader.notes + [_NO_GINI] * is_blank)
+    is_backwards = bool((result["gini_upper"] < 0).any()) and not options["higher"]
+    hints = [_NO_GINI] * is_blank + [_BACKWARDS] * is_backwards
+    terminal.print_report(job.named(result), job.reader.notes + hints)
     return ALARM if "alert" in result.columns and result["alert"].any() else FINE
 
 

@@ -25,7 +25,8 @@ CREATE OR REPLACE MACRO _gini_refuse(role, x, message) AS
 
 CREATE OR REPLACE MACRO _gini_refuse_type(role, x, message) AS error(format(
     CASE
-        WHEN alias(x) LIKE '''%''' THEN '{0} {1} is a piece of text, not a column; drop the quotes'
+        WHEN alias(x) LIKE '''%'''
+            THEN '{0} {1} is a piece of text, not a column; drop the quotes, or use double quotes'
         WHEN typeof(x) LIKE '%]' THEN '{0} ''{1}'' is a list; pick one element, as in {1}[2]'
         ELSE message
     END,

@@ -130,3 +130,10 @@ def test_a_table_as_a_page_and_a_sheet(run):
     assert "<td>=&lt;b&gt;<td>0.000<td>1.000" in Path("out.html").read_text("utf-8")
     cell = openpyxl.load_workbook("out.xlsx").active["A2"]
     assert (cell.value, cell.data_type) == ("=<b>", "s")
+
+
+def test_a_score_that_ranks_backwards_is_pointed_out(table, loans):
+    loans.write_parquet("loans.parquet")
+    command = ["report", "loans.parquet", "--score=points", "--label=bad"]
+    assert "add --higher safer" in table(*command)[1]
+    assert "backwards" not in table(*command, "--higher=safer")[1]

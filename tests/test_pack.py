@@ -146,7 +146,8 @@ def test_the_closer_look_is_at_the_verdicts_rows(kind, book, request, sheets_of)
     effect = records(sheets["What moved the Gini"])[0]
     assert effect["Gini after"] == pytest.approx(gini(rows))
     assert effect["Gini before"] == pytest.approx(gini(then.filter(is_complete)))
-    assert not {"Error", "Noise floor"} & {*effect, *records(sheets["Stability"])[0]}
+    assert "Error" not in effect
+    assert "Noise floor" in records(sheets["Stability"])[0]
     assert sum(band["Defaults"] for band in records(sheets["Bands"])) == rows["bad"].sum()
     cases, used, *left_out = records(sheets["Rows left out"])[0].values()
     assert (cases, used, sum(left_out)) == (now.height, mature.height, now.height - mature.height)

@@ -96,7 +96,7 @@ def check_type(role: Role, name: str, dtype: pl.DataType, library: Library = "po
 
 def _how_to_order(dtype: pl.DataType, library: Library, change: Callable[[str], str]) -> str:
     if is_text(dtype):
-        return f"cast to a number, or list the grades, lowest first: {change('grades')}"
+        return f"cast to a number, or list the grades, safest first: {change('grades')}"
     if dtype in (pl.List, pl.Array):
         return f"pick the probability of default, such as the second: {change('element')}"
     if library == "spark" and dtype != pl.Struct:

@@ -27,7 +27,7 @@ from gini_frame.typing import Column, Data
 _LAYOUT = ("by", "time", "every", "window", "totals", "horizon", "as_of")
 _AMOUNTS = ("weight", "frequency")
 _UNCLUSTERED = ("se", "gini_lower", "gini_upper", "noise_floor", "p_value")
-"""Outside the report these know no clusters, and would raise false alarms."""
+"""Outside the report and the PSI these know no clusters, and would raise false alarms."""
 DEVELOPMENT = "Development"
 
 
@@ -142,7 +142,7 @@ class _Job:
         if found.now.height:
             self._look_closer(found, features)
         if self.options["cluster"] is not None:
-            for name in {"psi", "effects", "features"} & set(found.tables):
+            for name in {"effects", "features"} & set(found.tables):
                 found.tables[name] = found.tables[name].drop(_UNCLUSTERED, strict=False)
         return found
 
@@ -177,7 +177,7 @@ class _Job:
 
     def _psi(self) -> pl.DataFrame:
         options = self.pick("score", "baseline", "by", "time", "every", "window", "totals")
-        options |= self.amounts
+        options |= self.amounts | self.pick("cluster")
         psi = partial(gf.psi, self.data, **options)
         return self._with_total(psi(), partial(psi, by=None))
 

@@ -84,6 +84,8 @@ def grounds(found: Findings) -> Iterator[str]:
         text = f"{subject} rests on {cases} with {counted(row['positives'], 'default')}"
         if row["missing"]:
             text += f", and leaves out {row['missing']:,} without a score, outcome or other value"
+            if horizon := found.options["horizon"]:
+                text += f", or younger than the horizon of {counted(horizon, 'month')}"
         yield f"{text}."
         if row["gini"] is not None and row["status"] in _CAVEATS:
             yield _CAVEATS[row["status"]]
@@ -175,8 +177,8 @@ def method(found: Findings) -> Iterator[str]:
     else:
         yield (
             f"The Gini's errors, intervals and tests are clustered by {name_of(options['cluster'])}"
-            " (Obuchowski). Counts are still of rows. The attribution, the PSI and the "
-            "characteristics have no clustered errors or noise floors, so none are shown."
+            " (Obuchowski). Counts are still of rows. The PSI's noise floor counts borrowers. "
+            "The attribution and the characteristics have no clustered errors, so none are shown."
         )
     yield (
         "An interval is the wider of Newcombe's and DeLong's on the logit scale."
@@ -185,7 +187,8 @@ def method(found: Findings) -> Iterator[str]:
     )
     if options["baseline"] is not None:
         test = "inverts that interval" if is_auto else "is DeLong's z test"
-        test = "is Welch's t test" if is_auto and found.has_sample else test
+        if is_auto and found.has_sample:
+            test = "is the more cautious of Newcombe's score test and DeLong's on the logit scale"
         development = (
             "counts the development sample's error too, and takes it to share no rows with the data"
             if found.has_sample
