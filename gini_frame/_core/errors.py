@@ -21,7 +21,9 @@ class InputError(ValueError):
     did you mean 'bad'?
     """
 
-    def __init__(self, cause: str, remedy: str) -> None:
+    def __init__(self, cause: str, remedy: str | None = None) -> None:
+        if remedy is None:  # Polars raises an error from a plan anew, from its message alone.
+            cause, _, remedy = cause.partition("; ")
         super().__init__(cause, remedy)
         self.cause, self.remedy = cause, remedy
 

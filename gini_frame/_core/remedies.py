@@ -57,7 +57,7 @@ def change(kind: str, name: str, library: Library) -> str:
         x=column.get(library, f"pl.col({name!r})"), name=repr(name)
     )
     if library == "duckdb":
-        code = f"data.project({f'* REPLACE ({code} AS {quote(name)})'!r})"
+        code = f"data.project({_text(f'* REPLACE ({code} AS {quote(name)})')})"
     elif library == "spark":
         code = f"data.withColumn({name!r}, {code})"
     elif library == "ibis":
@@ -76,3 +76,8 @@ def rename(name: str, library: Library) -> str:
         "ibis": f"rename({ {new: name} })",
     }
     return f"`data.{code[library]}`"
+
+
+def _text(sql: str) -> str:
+    """As a Python string, and where possible without backslashes before its quotes."""
+    return repr(sql) if "\\" in sql or "''" in sql or "'" not in sql else f"'''{sql}'''"
