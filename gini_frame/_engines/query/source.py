@@ -78,6 +78,8 @@ class QuerySource(Source):
         dtype, literals = self.schema[alias], list[Any](edges)
         if dtype.is_float() or not all(map(isfinite, edges)):
             score = score.cast(nw.Float64)  # Engines differ on whether a Float32 is widened.
+            if self.selection.library == "ibis":  # Its literals are decimals, which may lose a bit.
+                literals = [nw.lit(str(e)).cast(nw.Float64) if isfinite(e) else e for e in edges]
         elif dtype.is_temporal() and not self.frame.collect_schema()[alias].is_integer():
             times = pl.Series(edges, dtype=pl.Int64).cast(dtype)
             literals = times.to_list()
