@@ -78,13 +78,14 @@ class DuckDBCases(QueryCases):
                 '{_VIEW}', score, {label}, {list(pooling.keys)}, '{self.inputs.higher}',
                 {weight}, {frequency})
         """
-        with _viewed(relation):
-            try:
+        try:
+            with _viewed(relation):
                 _install(relation)
-            except duckdb.InvalidInputException:
-                # DuckDB 1.4 cannot show a relation to SQL in a read-only database.
-                # https://github.com/duckdb/duckdb-python/pull/471
-                return super().sums(pooling)
+        except duckdb.InvalidInputException:
+            # DuckDB 1.4 cannot show a relation to SQL in a read-only database.
+            # https://github.com/duckdb/duckdb-python/pull/471
+            return super().sums(pooling)
+        with _viewed(relation):
             try:
                 found = self.source.with_own_keys(_to_polars(relation.query(_VIEW, query)))
             except duckdb.InvalidInputException as error:
